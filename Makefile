@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: demo test lint install data lock
+
+demo: $(INSTALLED)
+	mkdir -p build
+	$(BIN)/minmoves solve data/sample.parquet -o build/answers.parquet --engine ray --overwrite
+
+# Compiled code checks no indices by itself, so the solver tests run again with checks on.
+test: $(INSTALLED)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/solvers
+	$(BIN)/pytest -q
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --require-hashes -r requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+data: $(INSTALLED)
+	PATH="$(CURDIR)/$(BIN):$$PATH" sh data/remake.sh
+
+# Needs uv.
+lock:
+	uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
+		--generate-hashes --no-header --no-annotate --quiet -o requirements.lock
