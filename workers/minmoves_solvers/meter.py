@@ -1,0 +1,152 @@
+"""Limits, and the meter through which kernels count their effort and learn when to stop."""
+
+import os
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from minmoves_solvers.batch import (
+    DEFERRED,
+    NODE_LIMIT,
+    OPTIMAL,
+    PENDING,
+    TIME_LIMIT,
+    UNSOLVABLE,
+    Answers,
+)
+from minmoves_solvers.native.bits import now_ns
+from minmoves_solvers.native.jit import inline, kernel
+from minmoves_solvers.native.span import Ints, ints
+
+UNLIMITED = 1 << 61
+
+# The meter's dials.
+_SPENT_NS, _STARTED_AT, _NODES, _VERDICT, _EXEMPT, _CANCELLED, _DIALS = range(7)
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one board may use; 0 lifts a limit."""
+
+    seconds: float = 0
+    nodes: int = 0
+    memory_bytes: int = 0
+
+
+class Meter(NamedTuple):
+    time_limit_ns: int
+    node_limit: int
+    memory_limit: int
+    slice_ns: int  # after this much solving, no further board is begun
+    patience_ns: int  # after this much, the board in hand is deferred too
+    dials: Ints
+
+    @classmethod
+    def start(cls, limits: Limits, slice_seconds: float = 0) -> "Meter":
+        """A meter for one shard. Without a slice, every board is solved."""
+        machine_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        return cls(
+            time_limit_ns=_nanoseconds(limits.seconds),
+            node_limit=min(limits.nodes or UNLIMITED, UNLIMITED),
+            memory_limit=min(limits.memory_bytes or machine_bytes, machine_bytes),
+            slice_ns=_nanoseconds(slice_seconds),
+            patience_ns=_nanoseconds(3 * slice_seconds),
+            dials=ints(_DIALS),
+        )
+
+    def cancel(self) -> None:
+        """From another thread: defer the board in hand and begin no other."""
+        self.dials[_CANCELLED] = 1
+
+    def spent_ns(self) -> int:
+        return self.dials[_SPENT_NS]
+
+    def is_used_up(self) -> bool:
+        return self.spent_ns() >= self.slice_ns or bool(self.dials[_CANCELLED])
+
+
+def _nanoseconds(seconds: float) -> int:
+    return max(1, int(min(seconds * 1e9, UNLIMITED))) if seconds else UNLIMITED
+
+
+@kernel
+def begin_board(meter: Meter, answers: Answers, index: int) -> bool:
+    """Start a board's clock, counting on from any earlier attempt. False if the slice is over."""
+    dials = meter.dials
+    dials[_STARTED_AT] = now_ns() - answers.solve_ns[index]
+    dials[_NODES] = answers.nodes[index]
+    dials[_VERDICT] = PENDING
+    in_time = dials[_SPENT_NS] < meter.slice_ns or answers.nodes[index] > 0
+    return in_time and not dials[_CANCELLED]
+
+
+@inline
+def count_nodes(meter: Meter, nodes: int) -> None:
+    meter.dials[_NODES] += nodes
+
+
+@inline
+def nodes_left(meter: Meter) -> int:
+    return meter.node_limit - meter.dials[_NODES]
+
+
+@inline
+def set_exempt(meter: Meter, exempt: bool) -> None:
+    """Suspend the limits while a search looks for its first answer."""
+    meter.dials[_EXEMPT] = exempt
+
+
+@inline
+def halt(meter: Meter, verdict: int) -> None:
+    meter.dials[_VERDICT] = verdict
+
+
+@inline
+def is_halted(meter: Meter) -> bool:
+    return meter.dials[_VERDICT] != PENDING
+
+
+@kernel
+def must_stop(meter: Meter) -> bool:
+    """Check the limits. Searches ask at least every millisecond or so."""
+    dials = meter.dials
+    elapsed = now_ns() - dials[_STARTED_AT]
+    if dials[_VERDICT] != PENDING or dials[_EXEMPT]:
+        return dials[_VERDICT] != PENDING
+    if dials[_NODES] >= meter.node_limit:
+        dials[_VERDICT] = NODE_LIMIT
+    elif elapsed >= meter.time_limit_ns:
+        dials[_VERDICT] = TIME_LIMIT
+    elif dials[_CANCELLED] or dials[_SPENT_NS] + elapsed >= meter.patience_ns:
+        dials[_VERDICT] = DEFERRED
+    return dials[_VERDICT] != PENDING
+
+
+@kernel
+def end_board(meter: Meter, answers: Answers, index: int, length: int, lower_bound: int) -> None:
+    """Record a search's result. A length of -1 means proven unsolvable.
+
+    This is the one place where a searched board is called optimal: its bounds must meet.
+    """
+    dials = meter.dials
+    elapsed = now_ns() - dials[_STARTED_AT]
+    dials[_SPENT_NS] += elapsed - answers.solve_ns[index]
+    answers.solve_ns[index] = elapsed
+    answers.nodes[index] = dials[_NODES]
+    answers.length[index] = length
+    answers.lower_bound[index] = lower_bound
+    if length < 0:
+        answers.outcome[index] = UNSOLVABLE
+    elif length == lower_bound and dials[_VERDICT] == PENDING:
+        answers.outcome[index] = OPTIMAL
+    else:
+        answers.outcome[index] = dials[_VERDICT]
+
+
+@kernel
+def share_time(meter: Meter, answers: Answers, total: int, started_at: int) -> None:
+    """Divide a batch's time among boards that each take less than reading the clock does."""
+    elapsed = now_ns() - started_at
+    meter.dials[_SPENT_NS] += elapsed
+    share, remainder = elapsed // total, elapsed % total
+    for index in range(total):
+        answers.solve_ns[index] = share + (index < remainder)

@@ -1,0 +1,72 @@
+"""Single machine instructions on 64-bit words, and the clock."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from minmoves_solvers.native.jit import inline
+
+I1, I32, I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
+
+
+def instruction(signature: Any, emit: Callable[..., Any]) -> Any:
+    """A function for kernels whose body is the LLVM code that `emit(builder, *values)` writes."""
+
+    def typed(*_: Any) -> Any:
+        return signature, lambda _context, builder, _signature, values: emit(builder, *values)
+
+    # Numba reads an intrinsic's arity from its Python signature.
+    by_arity = (
+        lambda context: typed(),
+        lambda context, a: typed(),
+        lambda context, a, b: typed(),
+    )
+    return intrinsic(by_arity[len(signature.args)])
+
+
+def _emit_clock(builder: Any) -> Any:
+    timespec = cgutils.alloca_once(builder, ir.LiteralStructType([I64, I64]))
+    prototype = ir.FunctionType(I32, [I32, timespec.type])
+    clock_gettime = cgutils.get_or_insert_function(builder.module, prototype, "clock_gettime")
+    builder.call(clock_gettime, [I32(time.CLOCK_MONOTONIC), timespec])
+    seconds, nanoseconds = cgutils.unpack_tuple(builder, builder.load(timespec), 2)
+    return builder.add(builder.mul(seconds, I64(10**9)), nanoseconds)
+
+
+_UNARY = types.int64(types.int64)
+_BINARY = types.int64(types.int64, types.int64)
+
+popcount: Callable[[int], int] = instruction(_UNARY, lambda builder, word: builder.ctpop(word))
+# The position of the lowest set bit, or 64 if there is none.
+lowest_bit: Callable[[int], int] = instruction(
+    _UNARY, lambda builder, word: builder.cttz(word, I1(0))
+)
+reverse_bits: Callable[[int], int] = instruction(
+    _UNARY, lambda builder, word: builder.bitreverse(word)
+)
+shift_down: Callable[[int, int], int] = instruction(_BINARY, ir.IRBuilder.lshr)
+# Numba's `min` and `max` are compiled anew for every caller's options, which is slow.
+smaller: Callable[[int, int], int] = instruction(
+    _BINARY, lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b)
+)
+larger: Callable[[int, int], int] = instruction(
+    _BINARY, lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b)
+)
+now_ns: Callable[[], int] = instruction(types.int64(), _emit_clock)
+
+
+@inline
+def low_bits(count: int) -> int:
+    """A word whose lowest `count` bits are set, for 1 to 64."""
+    return shift_down(-1, 64 - count)
+
+
+@inline
+def reads_smaller(a: int, b: int) -> bool:
+    """Whether `a` comes before `b` as 0/1 text, read from bit 0."""
+    difference = a ^ b
+    return (b & difference & -difference) != 0

@@ -1,0 +1,110 @@
+"""Compiled kernels on disk: built once a machine, and rebuilt if anything is wrong with them.
+
+Numba's own cache keeps running old code after a callee in another file changes, can be corrupted
+by two processes that save at once, and raises when it is damaged. Here a file's name covers every
+source file and the processor, its content carries a checksum, and a lock admits one compiler.
+"""
+
+import fcntl
+import hashlib
+import os
+import pickle
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import compiler, registry, serialize
+
+# Called before any compilation, so that the driver can tell the user about the wait.
+before_compiling: ContextVar[Callable[[], None]] = ContextVar("hook", default=lambda: None)
+
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+_waits: list[float] = []
+
+
+def seconds_spent() -> float:
+    """How long this process has waited for kernels, which says nothing of what boards cost."""
+    return sum(_waits)
+
+
+def load_or_build(
+    name: str, signature: tuple[Any, ...], build: Callable[[tuple[Any, ...]], Any]
+) -> Any:
+    """The callable machine code of one entry kernel."""
+    started_at = time.perf_counter()
+    key = hashlib.sha256(f"{_build_identity()}{signature}".encode()).hexdigest()[:24]
+    paths = [folder / f"{name}-{key}" for folder in _folders()]
+    compiled = _load(paths)
+    if compiled is None:
+        before_compiling.get()()
+        with _first_writable_locked(paths) as path:
+            compiled = _load(paths)  # another process may have built it while we waited
+            if compiled is None:
+                compiled = build(signature)
+                if path is not None:
+                    _save(path, compiled)
+    _waits.append(time.perf_counter() - started_at)
+    return compiled.entry_point
+
+
+@cache
+def _build_identity() -> str:
+    sources = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        sources.update(path.read_bytes())
+    processor = registry.cpu_target.target_context.codegen().magic_tuple()
+    checks_bounds = bool(numba.config.BOUNDSCHECK)
+    return repr((sources.hexdigest(), numba.__version__, sys.version, processor, checks_bounds))
+
+
+def _folders() -> list[Path]:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    folders = [Path(os.environ.get("MINMOVES_CACHE_DIR") or Path(home, "minmoves"))]
+    with suppress(OSError):
+        folders.append(Path(tempfile.gettempdir(), f"minmoves-kernels-{os.getuid()}"))
+    return folders
+
+
+def _load(paths: list[Path]) -> Any:
+    for path in paths:
+        with suppress(OSError), path.open("rb") as file:
+            # This is code that we will run: in a shared folder, trust only our own files.
+            ours = os.fstat(file.fileno()).st_uid == os.getuid()
+            checksum, payload = file.read(_CHECKSUM_BYTES), file.read()
+            if ours and checksum == hashlib.sha256(payload).digest():
+                context = registry.cpu_target.target_context
+                return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+    return None
+
+
+def _save(path: Path, compiled: Any) -> None:
+    payload = serialize.dumps(compiled._reduce())
+    with suppress(OSError):  # a full disk costs only another compilation
+        path.unlink(missing_ok=True)
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(hashlib.sha256(payload).digest() + payload)
+
+
+@contextmanager
+def _first_writable_locked(paths: list[Path]) -> Iterator[Path | None]:
+    for path in paths:
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = os.open(f"{path}.lock", os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+        except OSError:
+            continue
+        try:
+            with suppress(OSError):  # some network file systems have no locks
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            yield path
+        finally:
+            os.close(lock)
+        return
+    yield None

@@ -1,0 +1,60 @@
+"""Decorators that compile Python functions with Numba.
+
+Only an `entry` can be called from Python. It is compiled on first use, together with the kernels
+that it calls, so a run pays only for the solvers it needs. Kernels allocate nothing.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import types
+
+from minmoves_solvers.native import cache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """A function that other kernels call."""
+    return _internal(function, forceinline=False)
+
+
+def inline(function: Function) -> Function:
+    """A kernel so small, or so hot, that calling it would cost more than its work."""
+    return _internal(function, forceinline=True)
+
+
+def entry(function: Function) -> Function:
+    """A kernel that Python calls. It releases the GIL, so that a run stays interruptible."""
+    loaded: dict[tuple[Any, ...], Callable[..., Any]] = {}
+
+    def build(signature: tuple[Any, ...]) -> Any:
+        dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+        dispatcher.compile(signature)
+        return dispatcher.overloads[signature]
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        signature = tuple(numba.typeof(argument) for argument in arguments)
+        if signature not in loaded:
+            name = f"{function.__module__}.{function.__name__}"
+            loaded[signature] = cache.load_or_build(name, signature, build)
+        return loaded[signature](*arguments)
+
+    return cast(Function, call)
+
+
+def _internal(function: Function, *, forceinline: bool) -> Function:
+    dispatcher = numba.njit(no_cpython_wrapper=True, forceinline=forceinline, **_OPTIONS)(function)
+    resolve = dispatcher.get_call_template
+
+    # Numba would compile one more copy for each constant that a caller passes.
+    def resolve_without_literals(arguments: Any, keywords: Any) -> Any:
+        return resolve(tuple(types.unliteral(argument) for argument in arguments), keywords)
+
+    dispatcher.get_call_template = resolve_without_literals
+    return cast(Function, dispatcher)

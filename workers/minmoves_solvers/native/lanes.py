@@ -1,0 +1,113 @@
+"""`Lanes`: a wide vector that LLVM maps to whatever the processor has.
+
+The width is fixed, so a search visits the same states on every machine.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.typing.templates import ConcreteTemplate, infer_global
+from numba.extending import lower_builtin, models, register_model
+
+from minmoves_solvers.native.bits import I32, I64, instruction
+
+WORDS = 4
+LANES = 64 * WORDS
+VECTOR = ir.VectorType(I64, WORDS)
+
+
+class Lanes(Protocol):
+    """`LANES` bits. Shifts move the bits within each 64-bit word."""
+
+    def __and__(self, other: "Lanes") -> "Lanes": ...
+    def __or__(self, other: "Lanes") -> "Lanes": ...
+    def __xor__(self, other: "Lanes") -> "Lanes": ...
+    def __lshift__(self, other: "Lanes") -> "Lanes": ...
+    def __rshift__(self, other: "Lanes") -> "Lanes": ...
+    def __invert__(self) -> "Lanes": ...
+
+
+class LanesType(types.Type):  # type: ignore[misc]
+    pass
+
+
+lanes_type = LanesType("Lanes")
+_UNARY = lanes_type(lanes_type)
+_BINARY = lanes_type(lanes_type, lanes_type)
+_TEST = types.boolean(lanes_type)
+
+register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
+
+
+def _define_operator(emit: Callable[..., Any], signature: Any, *operators: Any) -> None:
+    for function in operators:
+        infer_global(function)(type("LanesOperator", (ConcreteTemplate,), {"cases": [signature]}))
+        lower_builtin(function, *signature.args)(
+            lambda _context, builder, _signature, values: emit(builder, *values)
+        )
+
+
+_define_operator(ir.IRBuilder.and_, _BINARY, operator.and_, operator.iand)
+_define_operator(ir.IRBuilder.or_, _BINARY, operator.or_, operator.ior)
+_define_operator(ir.IRBuilder.xor, _BINARY, operator.xor, operator.ixor)
+_define_operator(ir.IRBuilder.shl, _BINARY, operator.lshift)
+_define_operator(ir.IRBuilder.lshr, _BINARY, operator.rshift)
+_define_operator(ir.IRBuilder.not_, _UNARY, operator.invert)
+
+
+def _emit_repeat(builder: Any, word: Any) -> Any:
+    first = builder.insert_element(VECTOR(None), word, I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(I32, WORDS)(None))
+
+
+def _reduce(builder: Any, operation: str, vector: Any) -> Any:
+    element = vector.type.element
+    name = f"llvm.vector.reduce.{operation}.v{vector.type.count}i{element.width}"
+    prototype = ir.FunctionType(element, [vector.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), [vector])
+
+
+def _as_integers(builder: Any, vector: Any, bits: int) -> Any:
+    return builder.bitcast(vector, ir.VectorType(ir.IntType(bits), LANES // bits))
+
+
+def _elementwise(emit: Callable[..., Any], bits: int) -> Any:
+    def on_integers(builder: Any, *vectors: Any) -> Any:
+        operands = (_as_integers(builder, vector, bits) for vector in vectors)
+        return builder.bitcast(emit(builder, *operands), VECTOR)
+
+    return instruction(_BINARY, on_integers)
+
+
+def _emit_magnitude_sum(builder: Any, vector: Any) -> Any:
+    values = _as_integers(builder, vector, 8)
+    zero = values.type(None)
+    negative = builder.icmp_signed("<", values, zero)
+    magnitudes = builder.select(negative, builder.sub(zero, values), values)
+    wide = builder.zext(magnitudes, ir.VectorType(ir.IntType(16), LANES // 8))
+    return builder.zext(_reduce(builder, "add", wide), I64)
+
+
+repeat: Callable[[int], Lanes] = instruction(lanes_type(types.int64), _emit_repeat)
+any_set: Callable[[Lanes], bool] = instruction(
+    _TEST, lambda builder, vector: builder.icmp_signed("!=", _reduce(builder, "or", vector), I64(0))
+)
+all_set: Callable[[Lanes], bool] = instruction(
+    _TEST,
+    lambda builder, vector: builder.icmp_signed("==", _reduce(builder, "and", vector), I64(-1)),
+)
+word_at: Callable[[Lanes, int], int] = instruction(
+    types.int64(lanes_type, types.int64), ir.IRBuilder.extract_element
+)
+
+# The same bits, taken as signed bytes or 16-bit numbers.
+add_bytes: Callable[[Lanes, Lanes], Lanes] = _elementwise(ir.IRBuilder.add, 8)
+subtract_bytes: Callable[[Lanes, Lanes], Lanes] = _elementwise(ir.IRBuilder.sub, 8)
+add_shorts: Callable[[Lanes, Lanes], Lanes] = _elementwise(ir.IRBuilder.add, 16)
+subtract_shorts: Callable[[Lanes, Lanes], Lanes] = _elementwise(ir.IRBuilder.sub, 16)
+byte_magnitude_sum: Callable[[Lanes], int] = instruction(
+    types.int64(lanes_type), _emit_magnitude_sum
+)
