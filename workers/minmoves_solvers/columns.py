@@ -1,0 +1,111 @@
+"""Arrow columns, of the many types that people's tools write, as plain values."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+MISSING, NOT_WHOLE = -1, -2
+_LARGEST = 10**18 - 1
+
+
+def is_list(kind: pa.DataType) -> bool:
+    lists = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType)
+    return isinstance(kind, (*lists, pa.LargeListViewType))
+
+
+def is_text(kind: pa.DataType) -> bool:
+    strings = (pa.string(), pa.large_string(), pa.string_view())
+    return kind in (*strings, pa.binary(), pa.large_binary(), pa.binary_view())
+
+
+def plain_type(kind: pa.DataType) -> pa.DataType:
+    """The type without dictionaries, views or fixed sizes, which every Arrow function takes."""
+    if pa.types.is_dictionary(kind):
+        return plain_type(kind.value_type)
+    if isinstance(kind, pa.BaseExtensionType):
+        return plain_type(kind.storage_type)
+    if is_list(kind):
+        return pa.large_list(plain_type(kind.value_type))
+    views = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    return views.get(kind, kind)
+
+
+def plain(column: pa.Array) -> pa.Array:
+    if isinstance(column, pa.ExtensionArray):
+        return plain(column.storage)
+    if isinstance(column, pa.DictionaryArray):
+        return plain(column.dictionary).take(column.indices)
+    if is_list(column.type) and column.type != plain_type(column.type):
+        offsets, values = unpack_lists(column)
+        return pa.LargeListArray.from_arrays(offsets, plain(values), mask=column.is_null())
+    return column.cast(plain_type(column.type))
+
+
+def to_mask(flags: pa.Array) -> NDArray[np.bool_]:
+    """A column of booleans, with null as False."""
+    return np.array(flags.fill_null(False).to_numpy(zero_copy_only=False), bool)
+
+
+def offsets_of(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def unpack_lists(lists: pa.Array) -> tuple[NDArray[np.int64], pa.Array]:
+    """Offsets and values that agree, whatever the slice and the nulls. A null list is empty."""
+    return offsets_of(pc.list_value_length(lists).fill_null(0).to_numpy()), lists.flatten()
+
+
+def whole_numbers(column: pa.Array) -> NDArray[np.int64]:
+    """Counts and positions, which may come as floats or text; MISSING or NOT_WHOLE otherwise."""
+    column = plain(column)
+    missing = to_mask(column.is_null(nan_is_null=True))
+    if pa.types.is_signed_integer(column.type):
+        values = column.fill_null(0).to_numpy().astype(np.int64)
+    elif pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        text = pc.utf8_trim_whitespace(column)
+        missing |= to_mask(pc.equal(text, ""))
+        digits = pc.struct_field(pc.extract_regex(text, r"^(?P<n>[0-9]{1,18})(?:[.,]0{0,2})?$"), 0)
+        values = digits.cast(pa.int64()).fill_null(NOT_WHOLE).to_numpy().copy()
+    elif pa.types.is_primitive(column.type) or pa.types.is_decimal(column.type):
+        values = _whole_floats(column)
+    else:
+        values = np.full(len(column), NOT_WHOLE)
+    values[values < 0] = NOT_WHOLE
+    values[missing] = MISSING
+    return values
+
+
+def _whole_floats(column: pa.Array) -> NDArray[np.int64]:
+    if pa.types.is_temporal(column.type):
+        return np.full(len(column), NOT_WHOLE)
+    floats = column.cast(pa.float64(), safe=False).fill_null(0).to_numpy()
+    is_whole = (floats == np.floor(floats)) & (np.abs(floats) < _LARGEST)
+    return np.where(is_whole, floats, NOT_WHOLE).astype(np.int64)
+
+
+def distinct_text(column: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
+    """A column's distinct texts, trimmed and with "" for null, and each row's place among them."""
+    encoded = plain(column).dictionary_encode(null_encoding="encode")
+    values = encoded.dictionary.to_pylist()
+    return [
+        "" if value is None else str(value).strip() for value in values
+    ], encoded.indices.to_numpy()
+
+
+def group_positions(keys: NDArray[np.integer]) -> list[NDArray[np.intp]]:
+    """The positions of each distinct key, ascending."""
+    if len(keys) == 0 or (keys == keys[0]).all():
+        return [np.arange(len(keys))] if len(keys) else []
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+
+
+def rows_as_binary(matrix: NDArray[np.uint8]) -> pa.Array:
+    """Each row's bytes as one value."""
+    count, width = matrix.shape
+    offsets = np.arange(count + 1, dtype=np.int64) * width
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(np.ascontiguousarray(matrix).reshape(-1))]
+    return pa.Array.from_buffers(pa.large_binary(), count, buffers)

@@ -1,0 +1,93 @@
+"""The one task that every engine runs: Arrow boards in, Arrow results out."""
+
+import os
+import socket
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from minmoves_solvers.batch import DEFERRED, PENDING
+from minmoves_solvers.boards import decode
+from minmoves_solvers.memo import Memo
+from minmoves_solvers.meter import Limits, Meter
+from minmoves_solvers.native import cache
+from minmoves_solvers.results import PIECE_SCHEMA, answered, unanswered
+
+
+@dataclass(frozen=True)
+class Shard:
+    run: str  # the memo lasts for as long as this stays the same
+    boards: pa.RecordBatch
+    rows: NDArray[np.int64]  # each board's row in the input
+    limits: Limits
+    slice_seconds: float = 0  # boards not reached in this time are handed back; 0 for all
+    may_compile: bool = True
+
+    def start_meter(self) -> Meter:
+        return Meter.start(self.limits, self.slice_seconds if len(self.rows) > 1 else 0)
+
+
+@dataclass(frozen=True)
+class Report:
+    """Rows that are not in the piece are still to be solved."""
+
+    piece: pa.RecordBatch
+    slow_rows: NDArray[np.int64]  # held up the others, and should each travel alone
+    busy_seconds: float = 0
+    solver_seconds: float = 0
+    needs_compiling: bool = False
+
+
+class _ColdCacheError(Exception):
+    pass
+
+
+def solve_shard(shard: Shard, meter: Meter | None = None) -> Report:
+    """A caller that passes the shard's meter can cancel it from another thread."""
+
+    def refuse() -> None:
+        if not shard.may_compile:
+            raise _ColdCacheError
+
+    hook = cache.before_compiling.set(refuse)
+    try:
+        return _solve(shard, meter or shard.start_meter())
+    except _ColdCacheError:
+        return Report(
+            pa.RecordBatch.from_pylist([], PIECE_SCHEMA), shard.rows[:0], needs_compiling=True
+        )
+    finally:
+        cache.before_compiling.reset(hook)
+
+
+def _solve(shard: Shard, meter: Meter) -> Report:
+    started_at, worker = (
+        time.perf_counter() - cache.seconds_spent(),
+        f"{socket.gethostname()}:{os.getpid()}",
+    )
+    decoded = decode(shard.boards)
+    pieces, slow_rows = [], [shard.rows[:0]]
+    if decoded.problems or not decoded.groups:
+        rows = shard.rows[list(decoded.problems)]
+        pieces.append(unanswered(rows, "invalid", list(decoded.problems.values()), worker))
+    for group in decoded.groups:
+        if pieces and meter.is_used_up():
+            break
+        answers, cached = _memo_of(shard.run).solve(group, meter)
+        rows, outcomes = shard.rows[group.positions], answers.outcome.array
+        piece = answered(rows, answers, cached, shard.limits, worker)
+        finished = (outcomes != PENDING) & (outcomes != DEFERRED)
+        pieces.append(piece if finished.all() else piece.filter(pa.array(finished)))
+        slow_rows.append(rows[outcomes == DEFERRED])
+    piece = pieces[0] if len(pieces) == 1 else pa.concat_batches(pieces)
+    busy_seconds = time.perf_counter() - cache.seconds_spent() - started_at
+    return Report(piece, np.concatenate(slow_rows), busy_seconds, meter.spent_ns() / 1e9)
+
+
+@lru_cache(maxsize=1)
+def _memo_of(_run: str) -> Memo:
+    return Memo()
