@@ -195,7 +195,9 @@ class _Part:
                 )
         if shape is None:
             hint = _LOST_ZEROS if isinstance(board, str) and board.strip().isdigit() else ""
-            return _explain_shape(scan.cell_count[index], scan.rows[index], *numbers[:2], hint)
+            return _explain_shape(
+                scan.cell_count[index], scan.rows[index], numbers[0], numbers[1], hint
+            )
         if max(shape) > MAX_SIDE:
             return f"the board is {shape[0]}x{shape[1]}; the largest is {MAX_SIDE}x{MAX_SIDE}"
         if MISSING in numbers[2:]:

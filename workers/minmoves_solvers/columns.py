@@ -75,7 +75,7 @@ def whole_numbers(column: pa.Array) -> NDArray[np.int64]:
         values = np.full(len(column), NOT_WHOLE)
     values[values < 0] = NOT_WHOLE
     values[missing] = MISSING
-    return values
+    return np.asarray(values, np.int64)
 
 
 def _whole_floats(column: pa.Array) -> NDArray[np.int64]:

@@ -89,7 +89,7 @@ def _solve(group: Group, meter: Meter) -> Answers:
     return answers
 
 
-def _slots(group: Group) -> NDArray[np.uint32]:
+def _slots(group: Group) -> NDArray[np.integer]:
     flat = group.cells.reshape(len(group.cells), -1)
     weights = np.cumprod(np.full(flat.shape[1], 0x9E3779B1, np.uint32), dtype=np.uint32)
     hashes: NDArray[np.uint32] = np.einsum("ij,j->i", flat, weights)

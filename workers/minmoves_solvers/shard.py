@@ -39,6 +39,7 @@ class Report:
     slow_rows: NDArray[np.int64]  # held up the others, and should each travel alone
     busy_seconds: float = 0
     solver_seconds: float = 0
+    loading_seconds: float = 0  # for kernels; apart, since it says nothing of what boards cost
     needs_compiling: bool = False
 
 
@@ -65,10 +66,8 @@ def solve_shard(shard: Shard, meter: Meter | None = None) -> Report:
 
 
 def _solve(shard: Shard, meter: Meter) -> Report:
-    started_at, worker = (
-        time.perf_counter() - cache.seconds_spent(),
-        f"{socket.gethostname()}:{os.getpid()}",
-    )
+    started_at, loaded_before = time.perf_counter(), cache.seconds_spent()
+    worker = f"{socket.gethostname()}:{os.getpid()}"
     decoded = decode(shard.boards)
     pieces, slow_rows = [], [shard.rows[:0]]
     if decoded.problems or not decoded.groups:
@@ -84,8 +83,9 @@ def _solve(shard: Shard, meter: Meter) -> Report:
         pieces.append(piece if finished.all() else piece.filter(pa.array(finished)))
         slow_rows.append(rows[outcomes == DEFERRED])
     piece = pieces[0] if len(pieces) == 1 else pa.concat_batches(pieces)
-    busy_seconds = time.perf_counter() - cache.seconds_spent() - started_at
-    return Report(piece, np.concatenate(slow_rows), busy_seconds, meter.spent_ns() / 1e9)
+    loading = cache.seconds_spent() - loaded_before
+    busy = time.perf_counter() - started_at - loading
+    return Report(piece, np.concatenate(slow_rows), busy, meter.spent_ns() / 1e9, loading)
 
 
 @lru_cache(maxsize=1)

@@ -28,7 +28,7 @@ class Sieve(NamedTuple):
     frequency: Ints  # by region, in the sample
     tally: Ints
     columns: Ints  # commonest first: lacking those is what rules out most subsets
-    index: Vectors  # each block's columns, then an empty one
+    slices: Vectors  # each block's columns, then an empty one
     struck: Vectors  # by block
     shared: Ints  # by block, as bits: the columns that all of its states have
     lacks: Ints  # for each survivor of the block in hand, the columns that it lacks
@@ -45,7 +45,7 @@ class Sieve(NamedTuple):
             frequency=ints(regions, np.int32),
             tally=ints(LANES + 2, np.int32),
             columns=ints(regions, np.int32),
-            index=vectors(blocks * (regions + 1)),
+            slices=vectors(blocks * (regions + 1)),
             struck=vectors(blocks),
             shared=ints(blocks * words),
             lacks=ints(LANES * (regions + 2 * STRIDE), np.uint16),
@@ -168,7 +168,7 @@ def _choose_columns(states: Ints, words: int, order: Ints, count: int, sieve: Si
 
 @inline
 def _index_block(sieve: Sieve, block: int, lanes: int, width: int) -> None:
-    index, words = skip(sieve.index, block * (width + 1)), (width + 63) >> 6
+    index, words = skip(sieve.slices, block * (width + 1)), (width + 63) >> 6
     for word in range(words):
         shared = 0
         for column in range(64 * word, smaller(64 * word + 64, width)):
@@ -183,7 +183,7 @@ def _index_block(sieve: Sieve, block: int, lanes: int, width: int) -> None:
 @kernel
 def _settle_block(sieve: Sieve, block: int, width: int, order: Ints, kept: int) -> int:
     """Find a block's survivors, list the columns that they lack, and append them to the kept."""
-    index, words = skip(sieve.index, block * (width + 1)), (width + 63) >> 6
+    index, words = skip(sieve.slices, block * (width + 1)), (width + 63) >> 6
     for column in range(64 * words):
         sieve.block[column] = ~index[column] if column < width else repeat(0)
     transpose(sieve.block, words)
@@ -236,7 +236,7 @@ def _with_subsets(index: Vectors, lacks: Ints, begin: int, end: int, struck: Lan
 def _strike_later_block(sieve: Sieve, block: int, later: int, width: int) -> None:
     # Only a survivor that has every column which the later block shares can dominate any of it.
     own, words, rivals = (
-        skip(sieve.index, block * (width + 1)),
+        skip(sieve.slices, block * (width + 1)),
         (width + 63) >> 6,
         ~sieve.struck[block],
     )
@@ -247,7 +247,7 @@ def _strike_later_block(sieve: Sieve, block: int, later: int, width: int) -> Non
             needed &= needed - 1
         if not any_set(rivals):
             return
-    index, struck = skip(sieve.index, later * (width + 1)), sieve.struck[later]
+    index, struck = skip(sieve.slices, later * (width + 1)), sieve.struck[later]
     for word in range(WORDS):
         waiting = word_at(rivals, word)
         while waiting:

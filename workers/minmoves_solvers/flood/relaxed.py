@@ -40,8 +40,7 @@ class Blocks(NamedTuple):
 
     @classmethod
     def allocate(cls, words: int) -> "Blocks":
-        by_region = (vectors(64 * words) for _ in range(4))
-        return cls(*by_region, vectors(MAX_COLOURS), vectors(MAX_COLOURS), vectors(MAX_BOUND + 1))
+        return cls(*map(vectors, [64 * words] * 4 + [MAX_COLOURS] * 2 + [MAX_BOUND + 1]))
 
 
 @kernel

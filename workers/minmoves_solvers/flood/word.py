@@ -33,8 +33,7 @@ class Bitboards(NamedTuple):
 
     @classmethod
     def allocate(cls) -> "Bitboards":
-        by_colour = (ints(MAX_COLOURS) for _ in range(3))
-        return cls(*by_colour, region_at=ints(MAX_CELLS), touching=ints(8 * 256))
+        return cls(*map(ints, [MAX_COLOURS] * 3 + [MAX_CELLS, 8 * 256]))
 
 
 class Stack(NamedTuple):

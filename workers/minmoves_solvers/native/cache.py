@@ -30,7 +30,7 @@ _waits: list[float] = []
 
 
 def seconds_spent() -> float:
-    """How long this process has waited for kernels, which says nothing of what boards cost."""
+    """How long this process has spent on loading and compiling kernels."""
     return sum(_waits)
 
 

@@ -48,7 +48,14 @@ def join_plan(rows: int, cols: int) -> JoinPlan:
     ranks = np.array([len(reading) for reading in readings])
     assert 1 << ranks.min() >= SHORTS
     pivots = np.array(shape.pivots)
-    return JoinPlan(*map(view, (ranks, signatures, pivots, opposite, choices)), vectors_from(waves))
+    return JoinPlan(
+        view(ranks),
+        view(signatures),
+        view(pivots),
+        view(opposite),
+        view(choices),
+        vectors_from(waves),
+    )
 
 
 def _describe_class(shape: PlusShape, kind: int, signatures: np.ndarray) -> list[int]:
@@ -68,7 +75,7 @@ def _describe_class(shape: PlusShape, kind: int, signatures: np.ndarray) -> list
 
 
 def _unit_choices(own: list[int], partner: list[int], nullity: int) -> list[int]:
-    """For each bit of a class's value, the choice of null vectors that sets it alone in its pair."""
+    """For each bit of a class's value, the null vectors that set only it within the pair."""
     inverse = _tagged(own + partner).by_pivot
     assert len(inverse) == len(own + partner) == nullity, "a pair must fix the null vector"
     return [
