@@ -1,0 +1,1 @@
+"""Files as people have them: one module a family, and `catalog` to list them all."""

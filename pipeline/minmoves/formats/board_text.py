@@ -1,0 +1,102 @@
+"""Boards alone, as text: `lines` has one a line, `grids` a row a line."""
+
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from minmoves.formats.sources import Source
+from minmoves.formats.tables import record_batches
+from minmoves.formats.text import MAX_LINE, numbered_lines, plain_chunks
+from minmoves.job import Reading
+from minmoves_solvers.boards import Group
+from minmoves_solvers.puzzle import PUZZLES
+
+COLOURS = PUZZLES["flood"].alphabets[0]
+_SCHEMA = pa.schema({"board": pa.string()})
+
+
+def has_comments(reading: Reading) -> bool:
+    return "#" not in (reading.symbols or "")
+
+
+def read_lines(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
+    yield pa.RecordBatch.from_pylist([], _SCHEMA)
+    for _, text in plain_chunks(source, reading.encoding):
+        lines = pc.split_pattern(pa.array([text.replace("\ufeff", "")]), "\n").flatten()
+        lines = pc.utf8_trim_whitespace(lines)
+        wanted = pc.not_equal(lines, "")
+        if has_comments(reading) and "#" in text:
+            wanted = pc.and_not(wanted, pc.match_substring_regex(lines, r"^#(\s|$)"))
+        yield pa.record_batch([lines.filter(wanted)], schema=_SCHEMA)
+
+
+def paragraphs(source: Source, reading: Reading) -> Iterator[list[str]]:
+    """Runs of lines between blank ones."""
+    rows: list[str] = []
+    size = 0
+    for number, line in numbered_lines(source, reading.encoding):
+        if line and not (has_comments(reading) and line.split(maxsplit=1)[0] == "#"):
+            rows.append(line)
+            size += len(line)
+            if size > MAX_LINE:
+                raise source.error("no blank line ends this grid; is it one board a line?", number)
+        elif rows and not line:
+            yield rows
+            rows, size = [], 0
+    if rows:
+        yield rows
+
+
+def read_grids(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
+    def board(rows: list[str]) -> dict[str, str]:
+        return {"board": joined([_packed(row, is_numeric=not reading.symbols) for row in rows])}
+
+    return record_batches(map(board, paragraphs(source, reading)), _SCHEMA)
+
+
+def joined(rows: list[str]) -> str:
+    """Board text. A single row needs a closing separator, or it would be taken for a square."""
+    return "/".join(rows) + "/" * (len(rows) == 1)
+
+
+def in_rows(cells: str, cols: int) -> str:
+    return joined([cells[first : first + cols] for first in range(0, len(cells), cols)])
+
+
+def colour_symbol(number: str) -> str | None:
+    """The symbol of a colour that is written as a number."""
+    is_number = number.isascii() and number.isdigit() and number == number.lstrip("0").zfill(1)
+    return (
+        COLOURS[int(number)]
+        if is_number and len(number) < 3 and int(number) < len(COLOURS)
+        else None
+    )
+
+
+def _packed(row: str, *, is_numeric: bool) -> str:
+    """A row without its spaces. One that makes no sense stays as it is, to become `invalid`."""
+    row = row.removesuffix("/").removesuffix("|")
+    cells = row.split()
+    if len(cells) < 2:
+        return row
+    symbols = [cell if len(cell) == 1 else is_numeric and colour_symbol(cell) for cell in cells]
+    return "".join(map(str, symbols)) if all(symbols) else row
+
+
+def texts_in_order(groups: list[Group]) -> list[str]:
+    by_position: dict[int, str] = {}
+    for group in groups:
+        by_position.update(zip(group.positions.tolist(), group.texts().to_pylist(), strict=True))
+    return [by_position[position] for position in sorted(by_position)]
+
+
+def write_lines(boards: Iterable[str], file: IO[bytes]) -> None:
+    file.writelines(f"{board}\n".encode() for board in boards)
+
+
+def write_grids(boards: Iterable[str], file: IO[bytes]) -> None:
+    for index, board in enumerate(boards):
+        rows = board.removesuffix("/").replace("/", "\n")
+        file.write(("\n" * (index > 0) + rows + "\n").encode())

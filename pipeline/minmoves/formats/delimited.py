@@ -1,0 +1,186 @@
+"""CSV and TSV. Arrow parses the rows; this module finds the header and guards the edges."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import IO, Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from minmoves.formats.sources import Source
+from minmoves.formats.tables import as_text, list_names, loosely, with_whole_numbers_typed
+from minmoves.formats.text import MAX_LINE, count_lines, raw_chunks
+from minmoves.job import Reading
+
+_DELIMITERS = ",;\t|"
+_TITLE_LINES = 50  # how far down the header may be
+_ALWAYS_TEXT = ("board", "puzzle", "symbols", "moves")
+# A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
+_FORMULA_START = r"[=+\-@\t\r']"
+
+
+class Header(NamedTuple):
+    names: list[str]
+    delimiter: str
+    end: int  # in the text
+
+
+def find_header(text: str, column: str) -> Header | None:
+    """The first line that names the column, and the delimiter with which it does."""
+    lines = islice(re.finditer(r"([^\r\n]+)(\r*\n|\r|\Z)", text), _TITLE_LINES)
+    found = []
+    for line in lines:
+        for delimiter in _DELIMITERS:
+            names = _split(line[1], delimiter)
+            if loosely(column) in map(loosely, names):
+                found.append(Header(names, delimiter, line.end()))
+                break
+        # A title may be the column's name alone, above a real header.
+        if found and len(found[-1].names) > 1:
+            return found[-1]
+    return found[0] if found else None
+
+
+def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
+    chunks = raw_chunks(source, reading.encoding)
+    _, text = next(chunks, (1, ""))
+    header = find_header(text, reading.board_column)
+    if header is None:
+        first = next((line for line in text.splitlines() if line.strip()), "")
+        names = max((_split(first, delimiter) for delimiter in _DELIMITERS), key=len)
+        raise source.error(
+            f"no header names the column {reading.board_column!r}; the first line has "
+            f"{list_names(names)}"
+            if first
+            else "the file is empty"
+        )
+    names = [name or f"column_{place}" for place, name in enumerate(header.names, 1)]
+    header, text_columns = (
+        header._replace(names=names),
+        (*_ALWAYS_TEXT, loosely(reading.board_column)),
+    )
+    line = 1 + count_lines(text[: header.end])
+    for first_line, records in _whole_records(
+        source, header, line, chain([text[header.end :]], (text for _, text in chunks))
+    ):
+        cells = _parse(source, header, first_line, records)
+        columns = [
+            column if loosely(name) in text_columns else with_whole_numbers_typed(column)
+            for name, column in zip(names, map(_unguarded, cells), strict=True)
+        ]
+        yield pa.record_batch(columns, names=names)
+
+
+def write(
+    batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: IO[bytes], delimiter: str = ","
+) -> None:
+    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=delimiter)
+    names = [pa.array([name]) for name in schema.names]
+    for columns in chain([names], (batch.columns for batch in batches)):
+        cells = [_guarded(column) for column in columns]
+        if all(column.null_count for column in cells):  # a row of nulls would pass for a blank
+            cells[0] = pc.if_else(_has_content(cells), as_text(cells[0]), "")
+        pyarrow.csv.write_csv(pa.record_batch(cells, names=schema.names), file, options)
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    try:
+        names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    return [re.sub(f"^'(?={_FORMULA_START})", "", name.strip()) for name in names]
+
+
+def _whole_records(
+    source: Source, header: Header, line: int, texts: Iterable[str]
+) -> Iterator[tuple[int, str]]:
+    """Cut only between records. Arrow would let an unclosed quote swallow the rows after it."""
+    delimiter = re.escape(header.delimiter)
+    cell = rf'(?>[ ]*+"(?:[^"]++|"")*+"[ ]*+|(?![ ]*")[^{delimiter}\r\n]*+)'
+    records = re.compile(rf"(?:{cell}(?:{delimiter}{cell})*+(?:[\r\n]++|\Z))*+")
+    pending = ""
+    for text in texts:
+        pending += text
+        match = records.match(pending) if '"' in pending else None
+        end = match.end() if match else len(pending)
+        yield line, pending[:end]
+        line, pending = line + count_lines(pending[:end]), pending[end:]
+        if len(pending) > MAX_LINE:
+            break
+    if pending:
+        raise source.error(
+            "a quoted cell is never closed, or has text after its closing quote", line
+        )
+
+
+def _parse(source: Source, header: Header, line: int, text: str) -> list[pa.Array]:
+    delimiter, misfits = header.delimiter, []
+
+    def on_misfit(row: Any) -> str:
+        if row.text.strip(f" \t\xa0{delimiter}"):
+            misfits.append(row)
+        return "error" if misfits else "skip"
+
+    trimmed = _without_stray_spaces(text, delimiter)
+    data, keys = f"\n{trimmed}\n".encode(), [str(place) for place in range(len(header.names))]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=keys),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=True, invalid_row_handler=on_misfit
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(keys, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=False,
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        if not misfits:
+            raise source.error(f"not readable as CSV: {error}", line) from None
+        row = misfits[0]
+        place = re.search(rf"(?<![^\r\n]){re.escape(row.text)}(?![^\r\n])", trimmed)
+        raise source.error(
+            f"the header has {row.expected_columns} cells but this row has {row.actual_columns}: "
+            f"{row.text[:60]!r}",
+            line + count_lines(trimmed[: place.start() if place else 0]),
+        ) from None
+    columns = [column.combine_chunks() for column in table.columns]
+    if all(column.null_count for column in columns):
+        return [column.filter(_has_content(columns)) for column in columns]
+    return columns
+
+
+def _without_stray_spaces(text: str, delimiter: str) -> str:
+    """Trim around cells, but never inside quotes."""
+    blanks = " \xa0" if delimiter == "\t" else " \xa0\t"
+    if not any(blank in text for blank in blanks):
+        return text
+    edge = rf"{re.escape(delimiter)}\r\n"
+    leading = rf'(?<![^{edge}])(?:[{blanks}]*+("(?:[^"]++|"")*+")|[{blanks}]++)'
+    return re.sub(rf"{leading}|(?<![{blanks}])[{blanks}]++(?![^{edge}])", r"\1", text)
+
+
+def _has_content(columns: list[pa.Array]) -> pa.Array:
+    found = columns[0].is_valid()
+    for column in columns[1:]:
+        found = pc.or_(found, column.is_valid())
+    return found
+
+
+def _guarded(column: pa.Array) -> pa.Array:
+    kind = column.type
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+        return column
+    return pc.replace_substring_regex(as_text(column), f"^({_FORMULA_START})", r"'\1")
+
+
+def _unguarded(text: pa.Array) -> pa.Array:
+    if not pc.any(pc.starts_with(text, "'")).as_py():
+        return text
+    return pc.replace_substring_regex(text, f"^'({_FORMULA_START})", r"\1")

@@ -1,0 +1,111 @@
+"""JSON Lines.
+
+Arrow's reader turns text that looks like a date into a timestamp, rounds long integers and refuses
+a column of mixed types, so the standard library's parser reads the lines instead.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from minmoves.formats.sources import Source
+from minmoves.formats.tables import as_text, json_text, loosely
+from minmoves.formats.text import plain_chunks
+from minmoves.job import Reading
+
+_DEEPEST = 32
+
+
+def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
+    is_empty = True
+    for first, text in plain_chunks(source, reading.encoding):
+        lines = enumerate(text.split("\n"), first)
+        records = {number: _parse(source, line, number) for number, line in lines if line.strip()}
+        columns = {}
+        for name in dict.fromkeys(name for record in records.values() for name in record):
+            values = [record.get(name) for record in records.values()]
+            if loosely(name) == loosely(reading.board_column) != "moves":
+                _refuse_numbers(source, dict(zip(records, values, strict=True)))
+            try:
+                columns[name.encode().decode()] = _column(values)
+            except UnicodeError:
+                raise source.error(
+                    f"{name!r} has a broken \\u escape at or after this line", first
+                ) from None
+        if records:
+            is_empty = False
+            yield pa.record_batch(columns or {reading.board_column: pa.nulls(len(records))})
+    if is_empty:  # which is how a table without rows is written
+        yield pa.record_batch({reading.board_column: pa.array([], pa.string())})
+
+
+def write(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: IO[bytes]) -> None:
+    for batch in batches:
+        rows = pa.record_batch([_for_json(column) for column in batch.columns], names=schema.names)
+        file.write("".join(json_text(row) + "\n" for row in rows.to_pylist()).encode())
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        raise ValueError("a key appears twice")
+    return record
+
+
+_decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+
+
+def _parse(source: Source, line: str, number: int) -> dict[str, Any]:
+    try:
+        record = _decoder.decode(line.lstrip("\ufeff").strip())
+    except (ValueError, RecursionError) as error:
+        cause = (
+            f"{error.msg} at character {error.colno}"
+            if isinstance(error, json.JSONDecodeError)
+            else error
+        )
+        raise source.error(f"each line must be one whole JSON object ({cause})", number) from None
+    if not isinstance(record, dict):
+        raise source.error('each line must be one JSON object, such as {"board": "01/10"}', number)
+    if line.count("[") + line.count("{") > _DEEPEST and _is_deeper(record, _DEEPEST):
+        raise source.error(f"the JSON is nested more than {_DEEPEST} deep", number)
+    return record
+
+
+def _is_deeper(value: Any, depth: int) -> bool:
+    if not isinstance(value, list | dict):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return depth == 0 or any(_is_deeper(item, depth - 1) for item in items)
+
+
+def _refuse_numbers(source: Source, boards: dict[int, Any]) -> None:
+    for number, board in boards.items():
+        if isinstance(board, int | float) and board == board:  # NaN stands for null
+            cause = f"the board {board} is a number, which loses leading zeros; write it as text"
+            raise source.error(cause, number)
+
+
+def _column(values: list[Any]) -> pa.Array:
+    """Values of one type keep it; a mixture becomes text."""
+    kinds = set(map(type, values)) - {type(None)}
+    if len(kinds) <= 1 or kinds == {int, float}:
+        try:
+            column = pa.array(values)
+            if "struct<>" not in str(column.type):  # Parquet cannot hold an empty object
+                return column
+        except (pa.ArrowException, OverflowError):
+            pass
+    return pa.array(
+        [v if v is None or isinstance(v, str) else json_text(v) for v in values], pa.string()
+    )
+
+
+def _for_json(column: pa.Array) -> pa.Array:
+    if pa.types.is_floating(column.type):
+        column = column.cast(pa.float64())
+        return pc.if_else(pc.is_finite(column), column, None)
+    return as_text(column) if pa.types.is_temporal(column.type) else column

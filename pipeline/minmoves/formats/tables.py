@@ -1,0 +1,128 @@
+"""What the table formats share: finding columns, and fitting batches to one schema."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from minmoves.errors import InputError
+from minmoves_solvers.columns import plain
+
+BLOCK_ROWS = 1 << 16
+BLOCK_BYTES = 16 << 20
+_RECORDS_A_BATCH = 2048
+
+
+def loosely(name: str) -> str:
+    """A column's name without the differences that people do not mean."""
+    return "_".join(name.lower().replace("-", " ").split())
+
+
+def find_column(names: Sequence[str], wanted: str) -> str | None:
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if loosely(name) == loosely(wanted)]
+    if len(alike) > 1:
+        raise InputError(f"the columns {list_names(alike)} could each be {wanted!r}")
+    return alike[0] if alike else None
+
+
+def list_names(names: Sequence[str]) -> str:
+    shown = ", ".join(repr(name[:40]) for name in names[:30])
+    return f"{shown}, ..." if len(names) > 30 else shown or "none"
+
+
+def with_column(batch: pa.RecordBatch, name: str, column: pa.Array) -> pa.RecordBatch:
+    """Replace the column in its place, or add it at the end."""
+    if name in batch.schema.names:
+        return batch.set_column(batch.schema.get_field_index(name), name, column)
+    return batch.append_column(name, column)
+
+
+def record_batches(
+    records: Iterable[dict[str, Any]], schema: pa.Schema
+) -> Iterator[pa.RecordBatch]:
+    """At least one batch, so that an empty file still has its columns."""
+    remaining = iter(records)
+    yield pa.RecordBatch.from_pylist(list(islice(remaining, _RECORDS_A_BATCH)), schema)
+    while chunk := list(islice(remaining, _RECORDS_A_BATCH)):
+        yield pa.RecordBatch.from_pylist(chunk, schema)
+
+
+def with_whole_numbers_typed(text: pa.Array) -> pa.Array:
+    """Integers, if that loses nothing: `007` stays text, and so does its whole column."""
+    if text.null_count == len(text):
+        return pa.nulls(len(text))
+    is_whole = pc.match_substring_regex(text, r"^(0|-?[1-9][0-9]{0,17})$")
+    return text.cast(pa.int64()) if pc.all(is_whole).as_py() else text
+
+
+def json_text(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_plain_value)
+
+
+def _plain_value(value: Any) -> str:
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    """Any column as strings; nested values become JSON."""
+    column = plain(column)
+    if pa.types.is_large_list(column.type) and pa.types.is_integer(column.type.value_type):
+        numbers = column.cast(pa.list_(pa.string()))
+        if numbers.values.null_count == 0:
+            return pc.binary_join_element_wise("[", pc.binary_join(numbers, ","), "]", "")
+    try:
+        return column.cast(pa.string())
+    except pa.ArrowException:
+        write = json_text if pa.types.is_nested(column.type) else _plain_value
+        return pa.array([None if v is None else write(v) for v in column.to_pylist()], pa.string())
+
+
+def merged_schema(schema: pa.Schema, other: pa.Schema) -> pa.Schema:
+    """The columns of both. One whose types cannot be reconciled becomes text."""
+    types = dict(zip(schema.names, schema.types, strict=True))
+    for name, kind in zip(other.names, other.types, strict=True):
+        if types.setdefault(name, kind) != kind:
+            pair = [pa.schema({name: types[name]}), pa.schema({name: kind})]
+            try:
+                types[name] = pa.unify_schemas(pair, promote_options="permissive").types[0]
+            except pa.ArrowException:
+                types[name] = pa.string()
+    return pa.schema(types)
+
+
+def conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    columns = []
+    for name, kind in zip(schema.names, schema.types, strict=True):
+        column = batch[name] if name in batch.schema.names else pa.nulls(len(batch), kind)
+        try:
+            if column.type != kind:
+                column = as_text(column) if kind == pa.string() else column.cast(kind)
+        except pa.ArrowException as error:
+            raise InputError(f"the column {name!r} mixes types that do not fit: {error}") from None
+        columns.append(column)
+    return pa.record_batch(columns, schema=schema)
+
+
+def in_blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Batches of one schema, with the small ones joined and the large ones cut."""
+    held: list[pa.RecordBatch] = []
+    rows = size = 0
+    for batch in batches:
+        for first in range(0, len(batch), BLOCK_ROWS):
+            part = batch.slice(first, BLOCK_ROWS)
+            if held and (rows + len(part) > BLOCK_ROWS or size + part.nbytes > BLOCK_BYTES):
+                yield _joined(held)
+                held, rows, size = [], 0, 0
+            held.append(part)
+            rows, size = rows + len(part), size + part.nbytes
+    if held:
+        yield _joined(held)
+
+
+def _joined(batches: list[pa.RecordBatch]) -> pa.RecordBatch:
+    return batches[0] if len(batches) == 1 else pa.concat_batches(batches)

@@ -1,0 +1,64 @@
+"""Game IDs from Simon Tatham's Flood (`WxH:cells,limit`) and Flip (`WxH:matrix,grid`)."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from minmoves.formats.board_text import in_rows
+from minmoves.formats.sources import Source
+from minmoves.formats.tables import record_batches
+from minmoves.formats.text import numbered_lines
+from minmoves.job import Reading
+from minmoves_solvers.notation import MAX_SIDE
+
+LOOKS_LIKE = re.compile(r"[0-9]+x[0-9]+[a-z0-9]*[:#]")
+_GAME_ID = re.compile(r"([0-9]{1,9})x([0-9]{1,9})(?:[a-z][a-z0-9]*)?:([0-9A-Za-z]+),([0-9A-Fa-f]+)")
+_SCHEMA = pa.schema({"puzzle": pa.string(), "board": pa.string(), "move_limit": pa.int64()})
+
+
+def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
+    def games() -> Iterator[dict[str, Any]]:
+        for number, line in numbered_lines(source, reading.encoding):
+            try:
+                if line and not line.startswith("#"):
+                    yield _game(line, reading.puzzle)
+            except ValueError as error:
+                raise source.error(str(error), number) from None
+
+    return record_batches(games(), _SCHEMA)
+
+
+def _game(text: str, puzzle: str | None) -> dict[str, Any]:
+    match = _GAME_ID.fullmatch(text)
+    if match is None:
+        kind = "a random seed, which only the game can expand" if "#" in text else "not a game ID"
+        raise ValueError(f"{text[:40]!r} is {kind}; an ID is WxH:cells,limit or WxH:matrix,grid")
+    cols, rows, body, tail = int(match[1]), int(match[2]), match[3], match[4]
+    if not (1 <= rows <= MAX_SIDE and 1 <= cols <= MAX_SIDE):
+        raise ValueError(f"the board is {cols} wide and {rows} high; sides go from 1 to {MAX_SIDE}")
+    cells = rows * cols
+    is_flip = (len(body), len(tail)) == (-(-cells * cells // 4), -(-cells // 4))
+    is_flood = len(body) == cells and tail.isdigit() and len(tail) < 10
+    is_plus = is_flip and body.lower() == _plus_matrix(rows, cols)
+    # On a tiny board both can fit, and only the plus press tells them apart.
+    if is_plus and not (is_flood and puzzle == "flood"):
+        bits = f"{int(tail, 16):0{4 * len(tail)}b}"[:cells]
+        return {"puzzle": "lights-out", "board": in_rows(bits, cols)}
+    if is_flood:
+        return {"puzzle": "flood", "board": in_rows(body.lower(), cols), "move_limit": int(tail)}
+    if is_flip:
+        raise ValueError(
+            "the game's matrix is not the plus press, the only one that minmoves solves"
+        )
+    raise ValueError(f"the ID's length fits neither a {cols}x{rows} Flood nor Flip game")
+
+
+@lru_cache(maxsize=8)
+def _plus_matrix(rows: int, cols: int) -> str:
+    row, col = (axis.ravel().astype(np.int8) for axis in np.indices((rows, cols)))
+    toggles = np.abs(row[:, None] - row) + np.abs(col[:, None] - col) <= 1
+    return np.packbits(toggles).tobytes().hex()[: -(-toggles.size // 4)]

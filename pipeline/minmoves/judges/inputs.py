@@ -1,0 +1,205 @@
+"""A judge's input: read leniently, written exactly, and held to its statement."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from itertools import count, zip_longest
+
+import numpy as np
+import pyarrow as pa
+
+from minmoves.errors import InputError
+from minmoves.formats.board_text import colour_symbol, in_rows
+from minmoves.formats.sources import Source
+from minmoves.formats.tables import record_batches
+from minmoves.formats.text import numbered_lines
+from minmoves.job import Reading
+from minmoves.judges.problems import Case, Framing, Problem, Sizing
+from minmoves_solvers.notation import MAX_SIDE, symbol_values
+from minmoves_solvers.puzzle import PUZZLES
+
+log = logging.getLogger(__name__)
+
+MOST_BOARDS = 10_000_000
+LAST_NAME = "end"
+
+
+class _Parser:
+    def __init__(self, problem: Problem, source: Source, encoding: str | None) -> None:
+        self._problem, self._source = problem, source
+        self._lines = ((number, text) for number, text in numbered_lines(source, encoding) if text)
+        self._ahead, self._number = next(self._lines, None), 1
+        self._values = symbol_values(PUZZLES[problem.puzzle], _symbols_of(problem))
+        self.lacks_closing_line = False
+
+    def cases(self) -> Iterator[Case]:
+        framing = self._problem.framing
+        if self._ahead is None:
+            raise self._source.error("the file is empty")
+        total = 1 if framing is Framing.SINGLE else None
+        if framing is Framing.COUNTED:
+            (total,) = self._numbers("the number of boards", 1, 0, MOST_BOARDS)
+        closing = {Framing.UNTIL_ZERO: "0", Framing.NAMED: LAST_NAME}.get(framing)
+        for board in count(1) if total is None else range(1, total + 1):
+            if closing and self._ahead is None:
+                self.lacks_closing_line = True
+                break
+            if closing and self._ahead and self._ahead[1].lower() == closing:
+                self._take("")
+                break
+            yield self._case(f"board {board}")
+        if self._ahead is not None:
+            raise self._source.error(
+                f"{self._ahead[1][:40]!r} follows the end of the input", self._ahead[0]
+            )
+
+    def _take(self, lack: str) -> str:
+        if self._ahead is None:
+            raise self._error(f"the file ends here: {lack}")
+        (self._number, text), self._ahead = self._ahead, next(self._lines, None)
+        return text
+
+    def _error(self, cause: str) -> InputError:
+        return self._source.error(cause, self._number)
+
+    def _numbers(self, what: str, how_many: int, low: int, high: int) -> list[int]:
+        text = self._take(f"{what} is missing")
+        words = text.split()
+        if len(words) != how_many or not all(
+            w.isascii() and w.isdigit() and len(w) < 19 for w in words
+        ):
+            raise self._error(f"expected {what}, but found {text[:40]!r}")
+        if not all(low <= int(word) <= high for word in words):
+            raise self._error(f"{what} is {text}, outside {low} to {high:,}")
+        return [int(word) for word in words]
+
+    def _case(self, board: str) -> Case:
+        problem, line = self._problem, self._ahead[0] if self._ahead else self._number
+        name = self._take(f"{board} is missing") if problem.framing is Framing.NAMED else ""
+        rows, cols = problem.largest
+        if problem.sizing is not Sizing.FIXED:
+            sides = self._numbers(
+                f"the size of {board}", 1 if problem.sizing is Sizing.SIDE else 2, 1, MAX_SIDE
+            )
+            rows, cols = sides[0], sides[-1]
+        cells = self._row(board, 0, rows, cols)
+        if len(cells) == rows * cols and (
+            self._ahead is None or problem.framing is not Framing.SINGLE or rows == 1
+        ):
+            return Case(np.array(cells, np.uint8).reshape(rows, cols), name, line)
+        if (
+            problem.sizing is Sizing.FIXED
+            and problem.framing is Framing.SINGLE
+            and cols < len(cells) <= MAX_SIDE
+        ):
+            rows = cols = len(cells)  # a larger square than the statement's
+        grid = []
+        for row in range(rows):
+            cells = self._row(board, row, rows, cols) if row else cells
+            if len(cells) != cols:
+                raise self._error(f"row {row + 1} of {board} has {len(cells)} cells, not {cols}")
+            grid.append(cells)
+        return Case(np.array(grid, np.uint8), name, line)
+
+    def _row(self, board: str, row: int, rows: int, cols: int) -> list[int]:
+        words = self._take(f"{board} is cut short after {row} of its {rows} rows").split()
+        symbols: Sequence[str] = "".join(words)
+        if PUZZLES[self._problem.puzzle].floods and (len(words) > 1 or cols == 1):
+            symbols = [colour_symbol(word) or word for word in words]
+        for symbol in symbols:
+            if symbol not in self._values:
+                known = (
+                    "a colour from 0 to 35"
+                    if len(self._problem.symbols) > 2
+                    else " or ".join(self._problem.symbols)
+                )
+                raise self._error(f"{symbol[:20]!r} in {board} is not {known}")
+        return [self._values[symbol] for symbol in symbols]
+
+
+def read_cases(problem: Problem, source: Source, encoding: str | None = None) -> Iterator[Case]:
+    """Accepts whatever has one clear meaning."""
+    parser = _Parser(problem, source, encoding)
+    yield from parser.cases()
+    if parser.lacks_closing_line:
+        log.warning("%s lacks its closing line; it may have been cut short", source.name)
+
+
+def fits(problem: Problem, source: Source, encoding: str | None) -> bool:
+    try:
+        return next(_Parser(problem, source, encoding).cases(), None) is not None
+    except InputError:
+        return False
+
+
+def board_record(problem: Problem, case: Case) -> dict[str, str]:
+    alphabet = np.frombuffer(PUZZLES[problem.puzzle].alphabets[0].encode(), np.uint8)
+    board = in_rows(alphabet[case.cells].tobytes().decode(), case.cells.shape[1])
+    return {"id": case.name, "puzzle": problem.puzzle, "board": board}
+
+
+def read_as_table(problem: Problem, source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
+    names = ["id"] * (problem.framing is Framing.NAMED) + ["puzzle", "board"]
+    records = (
+        board_record(problem, case) for case in read_cases(problem, source, reading.encoding)
+    )
+    return record_batches(records, pa.schema(dict.fromkeys(names, pa.string())))
+
+
+def input_text(problem: Problem, cases: Sequence[Case]) -> str:
+    """Exactly as the statement lays it out."""
+    is_numeric = PUZZLES[problem.puzzle].floods
+    lines = [str(len(cases))] if problem.framing is Framing.COUNTED else []
+    for number, case in enumerate(cases):
+        rows, cols = case.cells.shape
+        lines += [""] * (problem.has_blank_lines and number > 0)
+        lines += [case.name] * (problem.framing is Framing.NAMED)
+        lines += {Sizing.SIDE: [f"{rows}"], Sizing.ROWS_COLS: [f"{rows} {cols}"]}.get(
+            problem.sizing, []
+        )
+        for row in case.cells.tolist():
+            symbols = (str(value) if is_numeric else problem.symbols[value] for value in row)
+            lines.append((" " * problem.is_spaced).join(symbols))
+    lines += {Framing.UNTIL_ZERO: ["0"], Framing.NAMED: [LAST_NAME]}.get(problem.framing, [])
+    return "".join(f"{line}\n" for line in lines)
+
+
+def breach_of_statement(problem: Problem, case: Case) -> str | None:
+    rows, cols = case.cells.shape
+    if (rows, cols) not in problem.shapes():
+        ends = dict.fromkeys("{}x{}".format(*problem.shapes()[end]) for end in (0, -1))
+        return f"the board is {rows}x{cols}, but the statement allows {' to '.join(ends)}"
+    if case.cells.max() >= len(problem.symbols):
+        return (
+            f"colour {case.cells.max()} is beyond the statement's 0 to {len(problem.symbols) - 1}"
+        )
+    if not problem.allows_solved and not case.cells.any():
+        return f"the statement promises at least one {problem.symbols[1]}"
+    if len(case.name.split()) > 1:
+        return f"the name {case.name[:40]!r} is not a single word"
+    return None
+
+
+def validate(problem: Problem, source: Source) -> None:
+    """Raises InputError at the first departure from the statement."""
+    cases = list(_Parser(problem, source, None).cases())
+    if not 1 <= len(cases) <= (problem.most_boards or MOST_BOARDS):
+        raise source.error(
+            f"there are {len(cases)} boards; the statement allows 1 to "
+            f"{problem.most_boards or MOST_BOARDS:,}"
+        )
+    for case in cases:
+        if breach := breach_of_statement(problem, case):
+            raise source.error(breach, case.line)
+    with source.open() as file:
+        found = file.read().decode(errors="replace").splitlines(keepends=True)
+    wanted = input_text(problem, cases).splitlines(keepends=True)
+    for line, (actual, exact) in enumerate(zip_longest(found, wanted, fillvalue=""), 1):
+        if actual != exact:
+            raise source.error(
+                f"the statement's layout has {exact!r} here, not {actual[:80]!a}", line
+            )
+
+
+def _symbols_of(problem: Problem) -> str:
+    """Flood-It may use colours beyond the statement's."""
+    return "" if PUZZLES[problem.puzzle].floods else problem.symbols
