@@ -1,0 +1,27 @@
+"""The cores and memory that this process may really use, in a container too."""
+
+import math
+import os
+from contextlib import suppress
+from pathlib import Path
+
+_SHARE_FOR_SEARCHES = 0.7
+_CGROUP = Path("/sys/fs/cgroup")
+
+
+def usable_cores() -> int:
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    with suppress(OSError, ValueError):
+        quota, period = map(int, (_CGROUP / "cpu.max").read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores
+
+
+def memory_share(workers: int) -> int:
+    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            total = min(total, int((_CGROUP / name).read_text()))
+    return int(total * _SHARE_FOR_SEARCHES / workers)

@@ -1,0 +1,101 @@
+"""Reading result files back, from any table format and after any tool has had them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from minmoves.board_table import has_results, read_boards
+from minmoves.errors import InputError
+from minmoves.formats.sources import open_sources
+from minmoves.formats.tables import as_text, list_names, with_column
+from minmoves.job import Reading
+from minmoves_solvers.columns import (
+    MISSING,
+    NOT_WHOLE,
+    is_list,
+    plain,
+    to_mask,
+    unpack_lists,
+    whole_numbers,
+)
+from minmoves_solvers.results import RESULT_SCHEMA, STATUSES
+
+_NUMBER_LIST = r"^[\[(]?\s*(?:-?[0-9]+(?:\s*[,;\s]\s*-?[0-9]+)*)?\s*[\])]?$"
+_LARGEST_MOVE = np.iinfo(np.int16).max
+
+
+def read_results(path: Path) -> Iterator[tuple[int, pa.RecordBatch]]:
+    """Batches with the result columns in their proper types, each with its first row's number."""
+    first = 0
+    with open_sources([path]) as sources:
+        for batch in read_boards(sources, Reading()):
+            if len(batch) == 0 and "status" not in batch.schema.names:
+                continue
+            if not has_results(batch.schema.names):
+                missing = [name for name in RESULT_SCHEMA.names if name not in batch.schema.names]
+                raise InputError(
+                    f"{path}: this is not a result file; it lacks {list_names(missing)}"
+                )
+            yield first, with_typed_results(batch, str(path), first)
+            first += len(batch)
+
+
+def with_typed_results(batch: pa.RecordBatch, where: str, first_row: int) -> pa.RecordBatch:
+    for name, kind in zip(RESULT_SCHEMA.names, RESULT_SCHEMA.types, strict=True):
+        column = batch[name]
+        if column.type == kind and name != "status":
+            continue
+        typed, is_wrong = _typed(column, name, kind)
+        if is_wrong.any():
+            row = int(np.argmax(is_wrong))
+            raise InputError(
+                f"{where}: row {first_row + row} (from 0) has the {name} "
+                f"{column[row].as_py()!r:.60}, which makes no sense"
+            )
+        batch = with_column(batch, name, typed)
+    return batch
+
+
+def parse_moves(column: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
+    """Lists of numbers, from lists or from text such as `[1, 2]` or `1 2`; and which rows are not.
+
+    An item that could be no move at all becomes -1. Blank text is null.
+    """
+    column, is_malformed = plain(column), np.zeros(len(column), bool)
+    if not is_list(column.type):
+        text = pc.utf8_trim_whitespace(as_text(column))
+        is_blank = to_mask(pc.is_in(pc.utf8_lower(text), pa.array(["", "null", "none", "nan"])))
+        is_malformed = to_mask(pc.invert(pc.match_substring_regex(text, _NUMBER_LIST))) & ~is_blank
+        bare = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, r"[\[\](),;]", " "))
+        is_null = is_blank | is_malformed | to_mask(text.is_null())
+        words = pc.utf8_split_whitespace(pc.if_else(pc.equal(bare, ""), None, bare))
+    else:
+        words, is_null = column, to_mask(column.is_null())
+    offsets, items = unpack_lists(words)
+    numbers = whole_numbers(items)
+    moves = np.where((numbers < 0) | (numbers > _LARGEST_MOVE), -1, numbers).astype(np.int16)
+    lists = pa.ListArray.from_arrays(offsets.astype(np.int32), moves, mask=pa.array(is_null))
+    return lists, is_malformed
+
+
+def _typed(column: pa.Array, name: str, kind: pa.DataType) -> tuple[pa.Array, NDArray[np.bool_]]:
+    if name == "moves":
+        return parse_moves(column)
+    if pa.types.is_integer(kind):
+        numbers = whole_numbers(column)
+        is_wrong = (numbers == NOT_WHOLE) | (numbers >= 1 << (kind.bit_width - 1))
+        return pa.array(numbers, mask=numbers == MISSING).cast(kind, safe=False), is_wrong
+    text = as_text(column)
+    if name == "cached":
+        words = pc.utf8_lower(text).fill_null("false")
+        is_true, is_false = (
+            to_mask(pc.is_in(words, pa.array(pair))) for pair in (["true", "1"], ["false", "0"])
+        )
+        return pa.array(is_true), ~(is_true | is_false)
+    if name == "status":
+        return text, ~to_mask(pc.is_in(text, pa.array(STATUSES)))
+    return text, np.zeros(len(column), bool)

@@ -1,0 +1,188 @@
+"""Keeping workers busy on rows whose costs range from nanoseconds to minutes.
+
+Shards are sized from what recent rows cost. One that proves too long comes back part done, and the
+rest is shared out again. One that kills its worker is halved until the board to blame stands alone.
+"""
+
+import logging
+import math
+import time
+import uuid
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from minmoves.engines.seam import Engine, WorkerLostError
+from minmoves.errors import RunError
+from minmoves.job import Running
+from minmoves_solvers.meter import Limits
+from minmoves_solvers.results import unanswered
+from minmoves_solvers.shard import Report, Shard
+
+log = logging.getLogger(__name__)
+
+COMPILING = "Compiling kernels for this machine. This happens once, and takes some seconds."
+_SHARD_SECONDS = 0.1
+_DRIVER_SECONDS_A_WORKER = 0.005  # with many workers, shards grow so that the driver keeps up
+_FIRST_SHARD_ROWS, _MOST_GROWTH = 32, 8
+_POLL_SECONDS = 0.1
+_TRUSTED_AFTER_SECONDS = 0.3  # of solving; before that, a forecast rests on too little
+_DEATHS_TO_FAIL = 3
+_HOPELESS_DEATHS = 64  # before any report at all: then it is not the boards
+
+
+@dataclass(frozen=True)
+class Work:
+    boards: pa.RecordBatch
+    rows: NDArray[np.int64]  # ascending
+    deaths: int = 0  # of workers that had this one row alone
+
+    def split(self, count: int) -> tuple["Work", "Work"]:
+        head = replace(self, boards=self.boards.slice(0, count), rows=self.rows[:count])
+        return head, replace(self, boards=self.boards.slice(count), rows=self.rows[count:])
+
+    def only(self, rows: NDArray[np.int64]) -> "Work":
+        if len(rows) == len(self.rows):
+            return self
+        return Work(self.boards.take(np.searchsorted(self.rows, rows)), rows)
+
+    def without(self, rows: NDArray[np.int64]) -> "Work":
+        is_left = np.ones(len(self.rows), bool)
+        is_left[np.searchsorted(self.rows, rows)] = False
+        return self.only(self.rows[is_left])
+
+
+@dataclass
+class Usage:
+    """What the workers have done so far."""
+
+    busy_seconds: float = 0
+    offered_seconds: float = 0  # time multiplied by the number of workers
+    solver_seconds: float = 0
+    most_workers: int = 1
+
+
+@dataclass
+class Scheduler:
+    engine: Engine
+    running: Running
+    usage: Usage = field(default_factory=Usage)
+
+    def __post_init__(self) -> None:
+        self._run = uuid.uuid4().hex
+        self._queue: deque[Work] = deque()
+        self._in_flight: dict[Future[Report], Work] = {}
+        self._shard_rows = _FIRST_SHARD_ROWS
+        self._solver_seconds_a_row = 0.0
+        self._may_compile = False
+        self._reported_at: float | None = None
+        self._deaths = 0
+
+    def solve(self, source: Iterable[Work], rows: int) -> Iterator[list[pa.RecordBatch]]:
+        """Yields the pieces that have arrived, several times a second, until all rows are done."""
+        waiting, polled_at = iter(source), time.perf_counter()
+        while True:
+            self._dispatch(waiting, rows)
+            if not self._in_flight:
+                return
+            done, _ = wait(self._in_flight, _POLL_SECONDS, FIRST_COMPLETED)
+            pieces = [piece for future in done if (piece := self._receive(future)) is not None]
+            rows -= sum(map(len, pieces))
+            yield pieces
+            self.usage.offered_seconds += (time.perf_counter() - polled_at) * self.engine.workers()
+            self.engine.expect(self._forecast(rows), rows)
+            polled_at = time.perf_counter()
+
+    def _dispatch(self, waiting: Iterator[Work], rows_left: int) -> None:
+        workers = self.engine.workers()
+        self.usage.most_workers = max(self.usage.most_workers, workers)
+        while len(self._in_flight) < self.engine.most_in_flight():
+            work = self._queue.popleft() if self._queue else next(waiting, None)
+            if work is None:
+                return
+            count = self._shard_rows
+            if workers > 1:  # ever smaller towards the end, so that the workers finish together
+                count = min(count, math.ceil(rows_left / (4 * workers)))
+            work, rest = work.split(count)
+            if len(rest.rows):
+                self._queue.appendleft(rest)
+            if len(work.rows):
+                self._in_flight[self.engine.submit(self._shard_of(work))] = work
+
+    def _shard_seconds(self) -> float:
+        return max(_SHARD_SECONDS, _DRIVER_SECONDS_A_WORKER * self.engine.workers())
+
+    def _shard_of(self, work: Work) -> Shard:
+        running = self.running
+        memory = (
+            self.engine.memory_share() if running.memory_limit is None else running.memory_limit
+        )
+        limits = Limits(running.time_limit, running.node_limit, memory)
+        return Shard(
+            self._run, work.boards, work.rows, limits, 2 * self._shard_seconds(), self._may_compile
+        )
+
+    def _receive(self, future: Future[Report]) -> pa.RecordBatch | None:
+        work = self._in_flight.pop(future)
+        if future.cancelled():
+            self._queue.appendleft(work)
+            return None
+        try:
+            report = future.result()
+        except WorkerLostError as error:
+            return self._after_death(work, error)
+        if report.needs_compiling and not self._may_compile:
+            log.info(COMPILING)
+            self._may_compile = True
+        self._learn_from(report)
+        if len(report.piece) < len(work.rows):
+            finished = report.piece["row"].to_numpy()
+            self._queue.appendleft(work.without(np.concatenate([finished, report.slow_rows])))
+            self._queue.extendleft(work.only(row) for row in report.slow_rows.reshape(-1, 1))
+        return report.piece if len(report.piece) else None
+
+    def _after_death(self, work: Work, error: WorkerLostError) -> pa.RecordBatch | None:
+        self._deaths += 1
+        if self._deaths == 1:
+            log.warning("a worker was lost (%s); its boards will be tried again", error)
+        if self._reported_at is None and self._deaths >= _HOPELESS_DEATHS:
+            raise RunError(f"workers keep dying before they finish any board ({error})")
+        if len(work.rows) > 1:
+            self._queue.extendleft(work.split(len(work.rows) // 2))
+        elif work.deaths + 1 < _DEATHS_TO_FAIL:
+            self._queue.appendleft(replace(work, deaths=work.deaths + 1))
+        else:
+            message = f"its worker died on each of {_DEATHS_TO_FAIL} tries ({error})"
+            return unanswered(work.rows, "failed", [message], worker="driver")
+        return None
+
+    def _learn_from(self, report: Report) -> None:
+        if report.needs_compiling:
+            return
+        self._reported_at, rows = time.perf_counter(), max(1, len(report.piece))
+        self.usage.busy_seconds += report.busy_seconds + report.loading_seconds
+        self.usage.solver_seconds += report.solver_seconds
+        fitting = rows * self._shard_seconds() / max(report.busy_seconds, 1e-6)
+        self._shard_rows = max(1, int(min(fitting, _MOST_GROWTH * max(rows, _FIRST_SHARD_ROWS))))
+        self._solver_seconds_a_row += (
+            report.solver_seconds / rows - self._solver_seconds_a_row
+        ) / 4
+
+    def _forecast(self, rows: int) -> float:
+        """The solver time still to come. A long silence means that the boards have become hard."""
+        if self._reported_at is None or self.usage.solver_seconds < _TRUSTED_AFTER_SECONDS:
+            return self._silence() * rows
+        return max(self._solver_seconds_a_row, self._silence()) * rows
+
+    def _silence(self) -> float:
+        """How long one board alone has been running, if that is long."""
+        oldest = next(iter(self._in_flight.values()), None)
+        if oldest is None or len(oldest.rows) > 1 or self._reported_at is None:
+            return 0
+        silence = time.perf_counter() - self._reported_at
+        return silence if silence > 1 else 0

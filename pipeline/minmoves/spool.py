@@ -1,0 +1,71 @@
+"""A private copy of the input, made before any solving.
+
+So every reading error comes up at once and not hours later, the rows are counted, their columns
+have one type throughout, and an input that changes in mid-run does no harm.
+"""
+
+import struct
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+
+from minmoves.board_table import with_flags
+from minmoves.formats.tables import conformed, in_blocks, merged_schema
+from minmoves.job import Reading
+
+_LENGTH = struct.Struct("<Q")
+
+
+def pack(batch: pa.RecordBatch) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+    with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
+        writer.write_batch(batch)
+    return sink.getvalue()
+
+
+def unpack(data: bytes) -> pa.RecordBatch:
+    options = pa.ipc.IpcReadOptions(use_threads=False)
+    return pa.ipc.open_stream(data, options=options).read_next_batch()
+
+
+@dataclass(frozen=True)
+class Spool:
+    file: IO[bytes]
+    stored_schema: pa.Schema
+    reading: Reading
+    rows: int
+
+    @property
+    def schema(self) -> pa.Schema:
+        return with_flags(pa.RecordBatch.from_pylist([], self.stored_schema), self.reading).schema
+
+    def blocks(self) -> Iterator[tuple[int, pa.RecordBatch]]:
+        """The table from its beginning, each block with the number of its first row."""
+        first = 0
+        for block in in_blocks(self._batches()):
+            yield first, with_flags(block, self.reading)
+            first += len(block)
+
+    def _batches(self) -> Iterator[pa.RecordBatch]:
+        self.file.seek(0)
+        while header := self.file.read(_LENGTH.size):
+            batch = unpack(self.file.read(*_LENGTH.unpack(header)))
+            yield conformed(batch, self.stored_schema)
+
+
+@contextmanager
+def spooled(batches: Iterable[pa.RecordBatch], reading: Reading, folder: Path) -> Iterator[Spool]:
+    with tempfile.TemporaryFile(dir=folder) as file:
+        schema, rows = pa.schema([]), 0
+        for batch in batches:
+            schema, rows = merged_schema(schema, batch.schema), rows + len(batch)
+            data = pack(batch)
+            file.write(_LENGTH.pack(len(data)))
+            file.write(data)
+        yield Spool(file, schema, reading, rows)
