@@ -1,0 +1,200 @@
+"""Sets of distinct boards: a fixed stream of candidates, filtered strictly in its order."""
+
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from minmoves.engines import open_engine
+from minmoves.errors import RunError, UsageError
+from minmoves.job import Running
+from minmoves.run import solve_in_memory
+from minmoves.sampling import SolvableBoards, all_boards, random_boards, scrambled_boards
+from minmoves.scheduler import Scheduler
+from minmoves.symmetry import SeenBoards
+from minmoves_solvers.batch import Cells
+from minmoves_solvers.boards import Group
+from minmoves_solvers.columns import to_mask
+from minmoves_solvers.puzzle import Puzzle
+
+SCHEMA = pa.schema({"id": pa.int64(), "puzzle": pa.string(), "board": pa.string()})
+DEFAULT_COLOURS = 6
+_MOST_LISTED = 1 << 32
+_SCRAMBLED_ABOVE = 1 << 24  # solvable boards: among more, most lengths are too rare to be drawn
+_CELLS_A_BATCH = 1 << 21
+_FIRST_BATCH = 64
+# Counted in nodes and cells rather than seconds, so that giving up is the same on every machine.
+_PATIENCE = 1 << 29
+_EFFORT_TO_REMEMBER = 200  # what it costs to look a board up among those seen
+
+
+@dataclass(frozen=True)
+class Request:
+    puzzle: Puzzle
+    shape: tuple[int, int]
+    count: int | None  # None for all
+    seed: int = 0
+    colours: int | None = None
+    solvable: bool = False
+    lengths: range | None = None
+    balanced: bool = False
+    up_to_symmetry: bool = False
+
+    def __post_init__(self) -> None:
+        most, cells = len(self.puzzle.alphabets[0]), self.shape[0] * self.shape[1]
+        if self.colours is not None and not (self.puzzle.floods and 1 <= self.colours <= most):
+            raise UsageError("--colors is for flood only, and goes from 1 to 36")
+        if self.balanced and (self.lengths is None or self.count is None):
+            raise UsageError("--balanced needs --length and --count")
+        if self.lengths and self.lengths[-1 if self.balanced else 0] > cells:
+            raise UsageError(f"no board of {cells} cells needs more than {cells} moves")
+
+
+def generate(request: Request, running: Running) -> Generator[pa.RecordBatch, None, None]:
+    stream, made = _Candidates(request), 0
+    total = stream.size
+    if request.count is None and total > _MOST_LISTED:
+        raise UsageError(f"--all would list over {_MOST_LISTED:,} boards; use --count")
+    if request.count is not None and request.count > total:
+        raise UsageError(f"there are only {total:,} such boards, not {request.count:,}")
+    with open_engine(running if request.lengths else Running(engine="inline")) as engine:
+        selector = _Selector(request, Scheduler(engine, running), stream.may_repeat)
+        for cells in stream.batches():
+            texts = selector.chosen_from(cells)
+            ids, made = np.arange(made, made + len(texts)), made + len(texts)
+            yield pa.record_batch(
+                [ids, pa.repeat(request.puzzle.name, len(ids)), texts], schema=SCHEMA
+            )
+            if made == request.count:
+                return
+    if request.count is not None or made == 0:
+        raise UsageError(f"all {total:,} candidates were tried, and {selector.shortfall()}")
+
+
+class _Candidates:
+    def __init__(self, request: Request) -> None:
+        self._request, puzzle, shape = request, request.puzzle, request.shape
+        self._values = request.colours or (DEFAULT_COLOURS if puzzle.floods else 2)
+        self._finish: Callable[[Cells], Cells] = lambda cells: cells
+        if not puzzle.floods and (request.solvable or request.lengths):
+            solvable = SolvableBoards(puzzle, shape)
+            shape, self._finish = (1, len(solvable.free_cells)), solvable.completed
+        self._drawn_shape = shape
+        self.size: int = self._values ** (shape[0] * shape[1])
+        is_selective = bool(request.lengths) and request.count is not None
+        self.may_repeat = is_selective and not puzzle.floods and self.size > _SCRAMBLED_ABOVE
+
+    def batches(self) -> Iterator[Cells]:
+        most = max(1, _CELLS_A_BATCH // (self._request.shape[0] * self._request.shape[1]))
+        first = 0
+        for doublings in count():
+            stop = min(first + min(most, _FIRST_BATCH << min(doublings, 30)), self.size)
+            if stop == first:
+                return
+            yield self._between(first, stop)
+            first = stop
+
+    def _between(self, first: int, stop: int) -> Cells:
+        request = self._request
+        if self.may_repeat and request.lengths:
+            most = request.shape[0] * request.shape[1]
+            presses = range(request.lengths.start, min(request.lengths.stop, most + 1))
+            return scrambled_boards(
+                request.seed, request.puzzle, request.shape, presses, first, stop
+            )
+        if request.count is None:
+            return self._finish(all_boards(self._values, self._drawn_shape, first, stop))
+        return self._finish(
+            random_boards(request.seed, self._values, self._drawn_shape, first, stop)
+        )
+
+
+class _Selector:
+    """Its choices must not depend on where the batches happen to end."""
+
+    def __init__(self, request: Request, scheduler: Scheduler, may_repeat: bool) -> None:
+        self._request, self._scheduler = request, scheduler
+        self._seen = None
+        if may_repeat or request.up_to_symmetry:
+            self._seen = SeenBoards(request.puzzle, up_to_symmetry=request.up_to_symmetry)
+        self._taken: Counter[int] = Counter()  # by length
+        self._shares: dict[int, int] = {}
+        if request.balanced and request.lengths and request.count:
+            each, extra = divmod(request.count, len(request.lengths))
+            self._shares = {n: each + (place < extra) for place, n in enumerate(request.lengths)}
+        self._effort_in_vain = 0
+
+    def chosen_from(self, cells: Cells) -> pa.Array:
+        request = self._request
+        room = len(cells) if request.count is None else request.count - self._taken.total()
+        texts = Group(
+            request.puzzle, np.arange(len(cells)), cells, np.zeros(len(cells), np.int16)
+        ).texts()
+        lengths, is_wanted = np.zeros(len(cells), np.int32), np.ones(len(cells), bool)
+        efforts, results = np.full(len(cells), cells[0].size), None
+        if request.lengths:
+            boards = pa.record_batch(
+                {"board": texts, "puzzle": pa.repeat(request.puzzle.name, len(cells))}
+            )
+            results = solve_in_memory(self._scheduler, boards)
+            lengths, efforts = (
+                results["length"].fill_null(-1).to_numpy(),
+                efforts + results["nodes"].to_numpy(),
+            )
+            is_wanted = (lengths >= request.lengths.start) & (lengths < request.lengths.stop)
+        if self._seen is not None:
+            efforts = efforts + _EFFORT_TO_REMEMBER * (is_wanted | (request.lengths is None))
+            is_wanted[is_wanted] = self._seen.admit(cells[is_wanted])
+        for length, share in self._shares.items():
+            is_wanted[
+                np.flatnonzero(is_wanted & (lengths == length))[share - self._taken[length] :]
+            ] = False
+        chosen = np.flatnonzero(is_wanted)[:room]
+        looked_at = chosen[-1] + 1 if len(chosen) == room else len(cells)
+        if results is not None:
+            _require_proofs(results.slice(0, looked_at), texts)
+        self._taken.update(
+            dict(
+                zip(
+                    *(part.tolist() for part in np.unique(lengths[chosen], return_counts=True)),
+                    strict=True,
+                )
+            )
+        )
+        self._spend(efforts[:looked_at], chosen)
+        return texts.take(chosen)
+
+    def shortfall(self) -> str:
+        wanted = self._request.count
+        lacking = [
+            str(length) for length, share in self._shares.items() if self._taken[length] < share
+        ]
+        found = (
+            f"only {self._taken.total():,} of {wanted:,} boards were found"
+            if wanted
+            else "none fits"
+        )
+        return found + (f"; there are too few of length {', '.join(lacking)}" if lacking else "")
+
+    def _spend(self, efforts: NDArray[np.integer], chosen: NDArray[np.intp]) -> None:
+        spent = np.concatenate([[0], np.cumsum(efforts)])
+        begins = np.concatenate([[-self._effort_in_vain], spent[chosen + 1]])
+        droughts = np.concatenate([spent[chosen], spent[-1:]]) - begins
+        self._effort_in_vain = int(droughts[-1])
+        if self._request.count is not None and droughts.max() > _PATIENCE:
+            raise UsageError(f"such boards are too rare, if there are any: {self.shortfall()}")
+
+
+def _require_proofs(results: pa.RecordBatch, texts: pa.Array) -> None:
+    unproven = np.flatnonzero(to_mask(results["message"].is_valid()))
+    if len(unproven):
+        first = int(unproven[0])
+        raise RunError(
+            f"the candidate {texts[first].as_py()[:80]} could not be proven: "
+            f"{results['message'][first]}. "
+            "Skipping it would make the set depend on the machine; raise the limit"
+        )

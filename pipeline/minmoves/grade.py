@@ -1,0 +1,191 @@
+"""Judging someone else's answers by playing them, never by comparing their text."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from minmoves.answer_table import read_answers
+from minmoves.errors import InputError
+from minmoves.formats.tables import as_text, find_column
+from minmoves.proofs import replay
+from minmoves.result_table import read_results
+from minmoves_solvers.boards import decode
+from minmoves_solvers.columns import plain, to_mask
+
+log = logging.getLogger(__name__)
+
+GRADES = ("optimal", "longer", "not_solved", "malformed", "missing")
+_OPTIMAL, _LONGER, _NOT_SOLVED, _MALFORMED, _MISSING, _UNGRADED = range(6)
+_UNSOLVABLE, _UNPROVEN = -1, -2  # in place of an optimal length
+SCHEMA = pa.schema(
+    {
+        "id": pa.string(),
+        "grade": pa.string(),
+        "length": pa.int32(),
+        "optimal_length": pa.int32(),
+        "gap": pa.int32(),
+    }
+)
+
+
+@dataclass
+class Score:
+    by_optimum: dict[int, Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
+    total_gap: int = 0
+
+    def as_json(self) -> dict[str, Any]:
+        def named(counts: Counter[int]) -> dict[str, int]:
+            return {grade: counts[code] for code, grade in enumerate(GRADES)}
+
+        total = sum(self.by_optimum.values(), Counter[int]())
+        graded = total.total() - total[_UNGRADED]
+        return {
+            "graded": graded,
+            "ungraded": total[_UNGRADED],
+            "score": total[_OPTIMAL] / graded if graded else None,
+            "grades": named(total),
+            "mean_gap": self.total_gap / total[_LONGER] if total[_LONGER] else None,
+            "by_optimal_length": {
+                "unsolvable" if optimum == _UNSOLVABLE else str(optimum): named(counts)
+                for optimum, counts in sorted(self.by_optimum.items())
+                if optimum != _UNPROVEN
+            },
+        }
+
+
+class Grader:
+    def __init__(self, results: Path, answers: Path) -> None:
+        self._results, self._answers_path = results, answers
+        self._answers = read_answers(answers)
+        self.score = Score()
+        # The ids are matched first, in one go; the boards then stream past.
+        ids = [_ids_of(batch, first) for first, batch in read_results(results)]
+        self.schema = (
+            SCHEMA.set(0, pa.field("id", ids[0][0].type))
+            if len({own.type for own, _ in ids}) == 1
+            else SCHEMA
+        )
+        self._places = self._match(
+            pa.chunked_array([as_text(own) for own, _ in ids], pa.string()),
+            any(has for _, has in ids),
+        )
+
+    def graded(self) -> Iterator[pa.RecordBatch]:
+        for first, results in read_results(self._results):
+            answers = self._answers.take(self._places.slice(first, len(results)))
+            grades, lengths, optimum = self._grade(results, answers, first)
+            for (best, grade), count in Counter(
+                zip(optimum.tolist(), grades.tolist(), strict=True)
+            ).items():
+                self.score.by_optimum[best][grade] += count
+            self.score.total_gap += int((lengths - optimum)[grades == _LONGER].sum())
+            ids = _ids_of(results, first)[0]
+            columns = [
+                ids if ids.type == self.schema.types[0] else as_text(ids),
+                pa.array([*GRADES, None]).take(grades),
+                pa.array(lengths, mask=lengths < 0),
+                pa.array(optimum, mask=optimum < 0),
+                pa.array(lengths - optimum, mask=(grades > _LONGER) | (optimum < 0)),
+            ]
+            yield pa.record_batch(columns, schema=self.schema)
+
+    def _match(self, ids: pa.ChunkedArray, has_ids: bool) -> pa.Array:
+        """For each result row, the place of its answer, or null."""
+        theirs = self._answers["id"]
+        if not has_ids or theirs.null_count == len(theirs):
+            if theirs.null_count < len(theirs):
+                log.warning(
+                    "%s has no id column, so the answers are taken in row order", self._results
+                )
+            if len(theirs) > len(ids):
+                raise InputError(
+                    f"{self._answers_path} has {len(theirs):,} answers for {len(ids):,} boards, "
+                    "and no ids to match them by"
+                )
+            return pa.array(np.arange(len(ids)), mask=np.arange(len(ids)) >= len(theirs))
+        for path, column in ((self._results, ids), (self._answers_path, theirs)):
+            counts = column.value_counts()
+            repeated = counts.filter(
+                pc.or_(pc.greater(counts.field("counts"), 1), counts.field("values").is_null())
+            )
+            if len(repeated):
+                value = repeated[0]["values"].as_py()
+                raise InputError(
+                    f"{path}: "
+                    + (
+                        "a row has no id"
+                        if value is None
+                        else f"the id {value!r} appears more than once"
+                    )
+                )
+        places = pc.index_in(ids, theirs).combine_chunks()
+        if strays := len(theirs) - (len(places) - places.null_count):
+            log.warning("%s: %d answers have an id that no board has", self._answers_path, strays)
+        return places
+
+    def _grade(
+        self, results: pa.RecordBatch, answers: pa.RecordBatch, first: int
+    ) -> tuple[NDArray[np.int8], NDArray[np.int32], NDArray[np.int32]]:
+        status = results["status"]
+        optimum = np.where(
+            to_mask(pc.equal(status, "optimal")),
+            results["length"].fill_null(_UNPROVEN).to_numpy(),
+            _UNPROVEN,
+        )
+        optimum[to_mask(pc.equal(status, "unsolvable"))] = _UNSOLVABLE
+        grades, lengths = (
+            np.full(len(results), _UNGRADED, np.int8),
+            np.full(len(results), -1, np.int32),
+        )
+        for group in decode(results).groups:
+            given, best = answers.take(group.positions), optimum[group.positions]
+            moves = (
+                pc.coalesce(given["colours"], given["moves"])
+                if group.puzzle.floods
+                else given["moves"]
+            )
+            is_malformed = to_mask(given["is_malformed"]) & to_mask(moves.is_null())
+            is_legal, wins = replay(group, moves)
+            length = pc.list_value_length(moves).fill_null(-1).to_numpy()
+            floor = results["lower_bound"].take(group.positions).fill_null(0).to_numpy()
+            for index in np.flatnonzero(wins & ((length < floor) | (best == _UNSOLVABLE)))[
+                :1
+            ].tolist():
+                claim = (
+                    "that it is unsolvable"
+                    if best[index] == _UNSOLVABLE
+                    else f"that it needs {floor[index]}"
+                )
+                raise InputError(
+                    f"THE REFERENCE IS WRONG: the answer for row {first + group.positions[index]} "
+                    "(from 0) wins in "
+                    f"{length[index]} moves, but {self._results} claims proof {claim}"
+                )
+            choices = {
+                _UNGRADED: best == _UNPROVEN,
+                _MISSING: to_mask(given["is_malformed"].is_null()),
+                _MALFORMED: is_malformed | ~is_legal,
+                _OPTIMAL: (length == best) & (wins | (best == _UNSOLVABLE)),
+                _LONGER: wins,
+            }
+            grades[group.positions] = np.select(list(choices.values()), list(choices), _NOT_SOLVED)
+            lengths[group.positions] = length
+        return grades, lengths, optimum.astype(np.int32)
+
+
+def _ids_of(results: pa.RecordBatch, first: int) -> tuple[pa.Array, bool]:
+    """The file's own ids, or else row numbers; and which of the two."""
+    name = find_column(results.schema.names, "id")
+    return (
+        (plain(results[name]), True)
+        if name
+        else (pa.array(np.arange(first, first + len(results))), False)
+    )

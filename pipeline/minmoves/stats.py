@@ -1,0 +1,96 @@
+"""A result file in figures, gathered in flat memory."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from minmoves.formats.tables import find_column
+from minmoves.result_table import read_results
+from minmoves.tally import Tally
+from minmoves_solvers.boards import decode
+from minmoves_solvers.columns import distinct_text, to_mask
+
+_SLOWEST_LISTED = 5
+
+
+@dataclass
+class _Kind:
+    """The rows of one puzzle and shape."""
+
+    tally: Tally = field(default_factory=Tally)
+    lengths: Counter[int] = field(default_factory=Counter)
+    slowest: list[dict[str, Any]] = field(default_factory=list)
+
+    def add(self, results: pa.RecordBatch) -> None:
+        self.tally.add(results)
+        optimal = (
+            results["length"]
+            .fill_null(0)
+            .to_numpy()[to_mask(pc.equal(results["status"], "optimal"))]
+        )
+        lengths, counts = np.unique(optimal, return_counts=True)
+        self.lengths.update(dict(zip(lengths.tolist(), counts.tolist(), strict=True)))
+        places = pc.top_k_unstable(results["solve_ns"].fill_null(0), _SLOWEST_LISTED)
+        rows = results.take(places).drop_columns("cached").to_pylist()
+        self.slowest += [row for row in rows if row["solve_ns"]]
+        self.slowest.sort(key=lambda row: (-row["solve_ns"], row["row"]))
+        del self.slowest[_SLOWEST_LISTED:]
+
+    def as_json(self) -> dict[str, Any]:
+        times = self.tally.times
+        shares = {"median": 0.5, "p90": 0.9, "p99": 0.99}
+        return {
+            "boards": self.tally.rows,
+            "counts": self.tally.counts,
+            "optimal_lengths": {
+                str(length): count for length, count in sorted(self.lengths.items())
+            },
+            "solve_ns": {name: times.percentile(share) for name, share in shares.items()}
+            | {"max": times.slowest_ns, "total": times.total_ns},
+            "slowest": self.slowest,
+        }
+
+
+def gather_stats(path: Path) -> dict[str, Any]:
+    """As `stats --json` prints them. Rows that are not boards have no puzzle and no shape."""
+    kinds: dict[tuple[str, int, int], _Kind] = defaultdict(_Kind)
+    boards_of, time_of = Counter[str](), Counter[str]()
+    for first, results in read_results(path):
+        figures = pa.record_batch({"row": np.arange(first, first + len(results))})
+        if id_column := find_column(results.schema.names, "id"):
+            figures = figures.append_column("id", results[id_column])
+        for name in ("status", "length", "nodes", "solve_ns", "cached"):
+            figures = figures.append_column(name, results[name])
+        decoded = decode(results)
+        for group in decoded.groups:
+            is_all = len(group.positions) == len(figures)
+            kinds[group.puzzle.name, *group.shape].add(
+                figures if is_all else figures.take(group.positions)
+            )
+        if decoded.problems:
+            kinds["", 0, 0].add(figures.take(list(decoded.problems)))
+        workers, worker_of = distinct_text(results["worker"])
+        times = results["solve_ns"].fill_null(0).to_numpy()
+        boards_of.update(dict(zip(workers, np.bincount(worker_of).tolist(), strict=True)))
+        time_of.update(dict(zip(workers, map(int, np.bincount(worker_of, times)), strict=True)))
+    groups = [
+        {"puzzle": puzzle or None, "rows": rows or None, "cols": cols or None} | kind.as_json()
+        for (puzzle, rows, cols), kind in sorted(kinds.items())
+    ]
+    return {
+        "boards": boards_of.total(),
+        "counts": {
+            status: sum(kind.tally.counts[status] for kind in kinds.values())
+            for status in Tally().counts
+        },
+        "groups": groups,
+        "workers": [
+            {"worker": name, "boards": boards_of[name], "solve_ns": time_of[name]}
+            for name in sorted(boards_of)
+        ],
+    }
