@@ -1,0 +1,3 @@
+from minmoves.cli import main
+
+main()

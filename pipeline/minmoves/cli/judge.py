@@ -1,0 +1,142 @@
+"""The commands for contest problems."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from minmoves.cli import options, session
+from minmoves.cli.progress import counted
+from minmoves.errors import InputError, MinmovesError
+from minmoves.job import STANDARD_STREAM
+
+app = typer.Typer(
+    no_args_is_help=True,
+    help="Solve, make, validate and check contest test data.\n\nExample: minmoves judge make "
+    "poj1753 -o tests --cases 20 --seed 1",
+)
+_FAULTY_TEST = 3
+
+
+def _problem_names() -> list[str]:
+    from minmoves.judges.problems import PROBLEMS
+
+    return list(PROBLEMS)
+
+
+ProblemName = Annotated[
+    str,
+    typer.Argument(
+        metavar="PROBLEM",
+        help="Such as poj1753; see `minmoves puzzles`.",
+        autocompletion=_problem_names,
+    ),
+]
+
+
+@app.command()
+def solve(name: ProblemName) -> None:
+    """Read a judge's input on standard input, and print its exact output.
+
+    Example: minmoves judge solve poj1753 < 1.in > 1.out
+    """
+    from minmoves.formats.sources import open_sources
+    from minmoves.judges.inputs import read_cases
+    from minmoves.judges.problems import problem_named
+    from minmoves.judges.replies import output_text
+
+    problem = problem_named(name)
+    with open_sources([STANDARD_STREAM]) as (source,):
+        text = output_text(problem, list(read_cases(problem, source)), source.name)
+    sys.stdout.buffer.write(text.encode())
+
+
+@app.command()
+def make(
+    name: ProblemName,
+    folder: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where the pairs go.")
+    ],
+    cases: Annotated[int, typer.Option(metavar="N", help="How many .in/.out pairs.")],
+    seed: Annotated[
+        int, typer.Option(min=0, metavar="S", help="The same seed gives the same files.")
+    ],
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Write numbered .in/.out pairs, chosen to catch wrong programs.
+
+    Example: minmoves judge make poj4007 -o tests --cases 10 --seed 1
+    """
+    from minmoves.judges.make import make_tests
+    from minmoves.judges.problems import problem_named
+
+    session.announce_compiling()
+    boards = make_tests(problem_named(name), folder, cases, seed, overwrite=overwrite)
+    session.say(f"Wrote {counted(cases, 'pair')} with {counted(boards, 'board')} to {folder}")
+
+
+@app.command()
+def validate(
+    name: ProblemName,
+    inputs: Annotated[list[Path], typer.Argument(metavar="IN...", help="Input files.")],
+) -> None:
+    """Hold inputs to the statement's limits and exact layout.
+
+    Example: minmoves judge validate poj4007 tests/*.in
+    """
+    from minmoves.formats.sources import open_sources
+    from minmoves.judges.inputs import validate
+    from minmoves.judges.problems import problem_named
+
+    problem, faulty = problem_named(name), 0
+    with open_sources(inputs) as sources:
+        for source in sources:
+            try:
+                validate(problem, source)
+            except InputError as error:
+                session.say(str(error))
+                faulty += 1
+        session.say(f"{len(sources) - faulty} of {counted(len(sources), 'file')} valid")
+    raise typer.Exit(1 if faulty else 0)
+
+
+class _TestlibCommand(TyperCommand):
+    """To testlib, 2 blames the contestant, so bad usage must exit with 3."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:
+            if getattr(error, "exit_code", 0):
+                error.exit_code = _FAULTY_TEST  # type: ignore[attr-defined]
+            raise
+
+
+@app.command(cls=_TestlibCommand)
+def check(
+    name: ProblemName,
+    test: Annotated[Path, typer.Argument(metavar="IN", help="The test's input.")],
+    output: Annotated[Path, typer.Argument(metavar="OUTPUT", help="The contestant's output.")],
+    answer: Annotated[Path, typer.Argument(metavar="ANSWER", help="The jury's answer.")],
+) -> None:
+    """Judge an output by its meaning. Exits with 0 accepted, 1 wrong, 2 malformed, 3 faulty test.
+
+    Example: minmoves judge check poj2965 1.in contestant.txt 1.out
+    """
+    from minmoves.formats.sources import open_sources
+    from minmoves.judges.problems import problem_named
+    from minmoves.judges.replies import check
+
+    session.announce_compiling()
+    try:
+        if folders := [path for path in (test, output, answer) if path.is_dir()]:
+            raise InputError(f"{folders[0]} is a folder, not a file")
+        with open_sources([test, output, answer]) as sources:
+            ruling, reason = check(problem_named(name), *sources)
+    except MinmovesError as error:
+        session.say(f"error: {error}")
+        raise typer.Exit(_FAULTY_TEST) from None
+    session.say(f"{ruling.name.lower().replace('_', ' ')}: {reason}")
+    raise typer.Exit(ruling)

@@ -1,0 +1,100 @@
+"""Progress and the closing summary, on standard error; plain when that is no terminal."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from minmoves.cli.session import say, stop_if_signalled
+from minmoves.summary import Summary
+
+_PLAIN_LINE_SECONDS = 10
+
+
+class _Pace:
+    """The rate and the time left, over the current stage."""
+
+    def __init__(self) -> None:
+        self._stage, self._began_at, self._done_before = "", 0.0, 0
+
+    def describe(self, stage: str, done: int, total: int) -> str:
+        stop_if_signalled()
+        if stage != self._stage:
+            self._stage, self._began_at, self._done_before = stage, time.monotonic(), done
+        if done == self._done_before:
+            return f"{done:,}/{total:,}"
+        rate = (done - self._done_before) / (time.monotonic() - self._began_at)
+        left = timedelta(seconds=round((total - done) / rate))
+        return f"{done:,}/{total:,}, {_figure(rate)} boards/s, {left} left"
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[str, int, int], None]]:
+    pace = _Pace()
+    if not sys.stderr.isatty():
+        said_at = time.monotonic()
+
+        def now_and_then(stage: str, done: int, total: int) -> None:
+            nonlocal said_at
+            text = pace.describe(stage, done, total)
+            if time.monotonic() - said_at >= _PLAIN_LINE_SECONDS:
+                say(f"{stage}: {text}")
+                said_at = time.monotonic()
+
+        yield now_and_then
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress
+
+    columns = ("{task.description}", BarColumn(bar_width=24), "{task.fields[text]}")
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task("Reading", total=None, text="")
+        yield lambda stage, done, total: bar.update(
+            task,
+            description=stage,
+            completed=done,
+            total=total,
+            text=pace.describe(stage, done, total),
+        )
+
+
+def say_summary(summary: Summary, output: str) -> None:
+    rate = (summary.rows - summary.resumed) / summary.wall_seconds
+    say(
+        f"Wrote {counted(summary.rows, 'row')} to {output} in "
+        f"{duration(summary.wall_seconds * 1e9)} ({_figure(rate)} boards/s)"
+    )
+    say(f"  status      {listed(summary.counts)}")
+    if summary.resumed or summary.reused:
+        say(f"  taken over  {listed({'resumed': summary.resumed, 'reused': summary.reused})}")
+    if summary.slowest_ns:
+        times = {"median": summary.median_ns, "p99": summary.p99_ns, "slowest": summary.slowest_ns}
+        say(f"  solve time  {', '.join(f'{name} {duration(ns)}' for name, ns in times.items())}")
+    if summary.busy_share:
+        where = "on Ray" if summary.engine == "ray" else "inline"
+        say(f"  workers     {summary.workers} {where}, {summary.busy_share:.0%} busy")
+    if not summary.all_proven:
+        say("Some rows are not proven; their message column says why.")
+
+
+def listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "none"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def duration(nanoseconds: float) -> str:
+    for unit, size in (("s", 1e9), ("ms", 1e6), ("us", 1e3)):
+        if nanoseconds >= size:
+            return f"{_figure(nanoseconds / size)} {unit}"
+    return f"{nanoseconds:.0f} ns"
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -1,0 +1,184 @@
+"""Results laid out for people."""
+
+from pathlib import Path
+from typing import Any
+
+import typer
+from rich.columns import Columns
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from minmoves.cli.progress import counted, duration, listed
+from minmoves.cli.session import say
+from minmoves.formats.catalog import FORMATS
+from minmoves.formats.tables import json_text
+from minmoves.grade import GRADES
+from minmoves.judges.problems import PROBLEMS
+from minmoves.story import Frame, Story
+from minmoves.verify import Findings
+from minmoves_solvers.puzzle import PUZZLES
+
+_BAR_WIDTH = 40
+_MOST_BARS = 30
+
+
+def _console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def _table(*headers: str, numbers_from: int = 1) -> Table:
+    columns = (
+        Column(header, justify="right" if place >= numbers_from else "left", overflow="fold")
+        for place, header in enumerate(headers)
+    )
+    return Table(*columns, box=None, pad_edge=False)
+
+
+def print_json(value: dict[str, Any]) -> None:
+    typer.echo(json_text(value))
+
+
+def print_catalog() -> None:
+    def on_one_line(example: str) -> str:
+        lines = example.replace("\t", "\\t").split("\n")
+        return "\\n".join(lines if len(lines) <= 6 else [*lines[:3], "...", lines[-1]])
+
+    sections = {
+        "Puzzle": [(puzzle.name, puzzle.rule, puzzle.example) for puzzle in PUZZLES.values()],
+        "Format": [
+            (name, known.about, known.example)
+            for name, known in FORMATS.items()
+            if name not in PROBLEMS
+        ],
+        "Judge": [
+            (name, f"{judge.title} ({judge.puzzle})", judge.example)
+            for name, judge in PROBLEMS.items()
+        ],
+    }
+    console = _console()
+    for heading, rows in sections.items():
+        console.print(f"{heading}s", style="bold")
+        for name, about, example in rows:
+            console.print(Text.assemble((f"  {name:<12}", "cyan"), about), soft_wrap=True)
+            console.print(f"{'':14}{on_one_line(example)}", style="dim", soft_wrap=True)
+    console.print("A judge's name is also a --format. In the examples, \\n is a line break.")
+
+
+def say_findings(findings: Findings, against: Path | None, expect: str | None) -> None:
+    statuses = findings.statuses
+    say(f"Checked {counted(statuses.total(), 'row')}: {listed(dict(statuses))}.")
+    if against:
+        unproven = f"; {findings.open_in_one:,} more differ without contradiction" * bool(
+            findings.open_in_one
+        )
+        say(f"{findings.agreed:,} agree with {against}{unproven}.")
+    if expect:
+        say(f"{findings.met:,} have exactly the length that {expect} gives.")
+    if findings.failures:
+        say(f"FAILED: {counted(findings.failures, 'check')} did not hold.")
+        return
+    wins = statuses["optimal"] + statuses["bounded"]
+    say(
+        f"Proven by the rules alone: {wins:,} boards are won by their moves, and "
+        f"{statuses['unsolvable']:,} cannot be won."
+    )
+    say(
+        "Not proven here: that a solution is the shortest. A replay cannot show that; solving "
+        "again and using --against can confirm it."
+    )
+
+
+def print_score(score: dict[str, Any]) -> None:
+    console, grades = _console(), score["grades"]
+    console.print(
+        f"{grades['optimal']:,} of {score['graded']:,} optimal ({score['score'] or 0:.1%})",
+        style="bold",
+    )
+    table = _table("optimal length", "boards", *GRADES, "score")
+    for length, counts in (score["by_optimal_length"] | {"all": grades}).items():
+        boards = sum(counts.values())
+        table.add_row(
+            length,
+            *(f"{n:,}" for n in (boards, *counts.values())),
+            f"{counts['optimal'] / max(boards, 1):.1%}",
+        )
+    console.print(table)
+    if score["mean_gap"] is not None:
+        console.print(f"The longer answers waste {score['mean_gap']:.2f} moves on average.")
+    if score["ungraded"]:
+        console.print(
+            f"Not graded, for want of a proven reference: {counted(score['ungraded'], 'row')}."
+        )
+
+
+def print_stats(stats: dict[str, Any]) -> None:
+    console = _console()
+    console.print(f"{counted(stats['boards'], 'row')}: {listed(stats['counts'])}", style="bold")
+    for group in stats["groups"]:
+        name = (
+            f"{group['puzzle']} {group['rows']}x{group['cols']}"
+            if group["puzzle"]
+            else "not boards"
+        )
+        console.print(Text.assemble("\n", (name, "bold cyan"), f": {listed(group['counts'])}"))
+        if group["optimal_lengths"]:
+            console.print(
+                _histogram(
+                    group["optimal_lengths"],
+                    "#" if console.options.ascii_only else "\N{FULL BLOCK}",
+                )
+            )
+        if group["slowest"]:
+            times = ", ".join(f"{name} {duration(ns)}" for name, ns in group["solve_ns"].items())
+            slowest = ", ".join(
+                f"{row['row']} ({duration(row['solve_ns'])})" for row in group["slowest"][:3]
+            )
+            console.print(f"solve time: {times}\nslowest rows: {slowest}")
+    workers = _table("worker", "boards", "solver time")
+    for worker in stats["workers"]:
+        workers.add_row(worker["worker"], f"{worker['boards']:,}", duration(worker["solve_ns"]))
+    console.print()
+    console.print(workers)
+
+
+def _histogram(lengths: dict[str, int], block: str) -> Table:
+    counts = {int(length): count for length, count in lengths.items()}
+    step = (max(counts) - min(counts)) // _MOST_BARS + 1
+    bars = {
+        str(low) + f"-{low + step - 1}" * (step > 1): sum(
+            n for length, n in counts.items() if low <= length < low + step
+        )
+        for low in range(min(counts), max(counts) + 1, step)
+    }
+    table = _table("moves", "boards", numbers_from=0)
+    table.add_column(style="cyan")
+    for label, count in bars.items():
+        table.add_row(label, f"{count:,}", block * -(-count * _BAR_WIDTH // max(bars.values())))
+    return table
+
+
+def print_story(story: Story) -> None:
+    console = _console()
+    console.print(story.headline, style="bold")
+    console.print()
+    frames = [_frame_text(story, frame) for frame in story.frames]
+    if 3 * story.frames[0].cells.shape[1] < console.width:
+        console.print(Columns(frames, padding=(1, 2), equal=True))
+    else:  # wrapping would scramble the board
+        console.print(*frames, sep="\n\n", soft_wrap=True)
+    console.print(f"\n{story.note}")
+
+
+def _frame_text(story: Story, frame: Frame) -> Text:
+    """Each cell shows its symbol, and a marked one brackets, so that colour is never needed."""
+    text = Text(frame.caption, no_wrap=True)
+    for values, marks in zip(frame.cells.tolist(), frame.marked.tolist(), strict=True):
+        text.append("\n")
+        for value, is_marked in zip(values, marks, strict=True):
+            style = "rgb({},{},{}) on rgb({},{},{})".format(
+                *story.ink_on(value), *story.colours[value]
+            )
+            symbol = story.symbols[value]
+            text.append(f"[{symbol}]" if is_marked else f" {symbol} ", style)
+    return text

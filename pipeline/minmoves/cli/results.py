@@ -1,0 +1,156 @@
+"""The commands that take results."""
+
+from collections import deque
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from minmoves.cli import options, session
+from minmoves.errors import UsageError
+from minmoves.job import STANDARD_STREAM, Job
+
+
+def verify(
+    results: options.Results,
+    against: Annotated[
+        Path | None,
+        typer.Option(metavar="OTHER_RESULTS", help="Compare statuses and lengths, row by row."),
+    ] = None,
+    expect: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Compare with your own lengths, such as par."),
+    ] = None,
+) -> None:
+    """Check a result file by the rules alone. Each failure is a line on standard output.
+
+    Example: minmoves verify answers.parquet --expect par
+    """
+    from minmoves.cli.reports import say_findings
+    from minmoves.verify import verify
+
+    session.announce_compiling()
+    findings = verify(results, against, expect, typer.echo)
+    say_findings(findings, against, expect)
+    raise typer.Exit(1 if findings.failures else 0)
+
+
+def grade(
+    results: options.Results,
+    answers: Annotated[
+        Path, typer.Argument(metavar="ANSWERS", help="A table with the columns id and moves.")
+    ],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write each board's grade.")
+    ] = None,
+    as_json: options.Json = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Judge someone else's answers by playing them. Exits with 1 unless all are optimal.
+
+    Example: minmoves grade answers.parquet model.jsonl -o grades.csv
+    """
+    from minmoves.cli.reports import print_json, print_score
+    from minmoves.formats.catalog import table_writer
+    from minmoves.grade import Grader
+    from minmoves.output import claim_output
+
+    if STANDARD_STREAM in (results, output):
+        raise UsageError("grade reads its results from a file, and -o must name one")
+    session.announce_compiling()
+    grader = Grader(results, answers)
+    if output is None:
+        deque(grader.graded(), maxlen=0)
+    else:
+        with (
+            claim_output(output, [results, answers], overwrite=overwrite) as target,
+            target.writing() as file,
+        ):
+            table_writer(output)(grader.graded(), grader.schema, file)
+    score = grader.score.as_json()
+    (print_json if as_json else print_score)(score)
+    raise typer.Exit(0 if score["grades"]["optimal"] == score["graded"] + score["ungraded"] else 1)
+
+
+def stats(
+    results: options.Results,
+    as_json: options.Json = False,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw them too, as .png, .svg or .pdf.")
+    ] = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Statuses, lengths and times for each puzzle and shape, and the load per worker.
+
+    Example: minmoves stats answers.parquet --plot stats.png
+    """
+    from minmoves import plot as plotting
+    from minmoves.cli.reports import print_json, print_stats
+    from minmoves.output import claim_output
+    from minmoves.stats import gather_stats
+
+    session.announce_compiling()
+    figures = gather_stats(results)
+    if plot is not None:
+        with claim_output(plot, [results], overwrite=overwrite) as target, target.writing() as file:
+            plotting.write_plot(figures, file, _image_format(plot, plotting.FORMATS))
+    (print_json if as_json else print_stats)(figures)
+
+
+def show(
+    subject: Annotated[
+        str, typer.Argument(metavar="RESULTS|BOARD", help="A result file, or a board's text.")
+    ],
+    row: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Which row of the file, from 0.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Draw a .png or an animated .gif."),
+    ] = None,
+    overwrite: options.Overwrite = False,
+    puzzle: options.Puzzle = None,
+    size: options.Size = None,
+    start: options.Start = None,
+    symbols: options.Symbols = None,
+    time_limit: options.TimeLimit = None,
+) -> None:
+    """A board and its solution step by step, or the reason why it has none.
+
+    Example: minmoves show 012/112/221 --puzzle flood
+    """
+    if (row is None) == (puzzle is None):
+        raise UsageError("give either a result file and --row, or a board and --puzzle")
+    from minmoves.cli.reports import print_story
+    from minmoves.in_memory import solve_table
+    from minmoves.output import claim_output
+    from minmoves.story import result_row, tell
+
+    session.announce_compiling()
+    if row is not None:
+        story = tell(result_row(Path(subject), row), f"row {row} of {subject}")
+    else:
+        job = Job.of(
+            puzzle=puzzle,
+            size=size,
+            start=start,
+            symbols=symbols,
+            time_limit=time_limit,
+            engine="inline",
+        )
+        story = tell(solve_table([subject], job).to_batches()[0], repr(subject[:80]))
+    if output is None:
+        print_story(story)
+    else:
+        from minmoves import picture
+
+        with claim_output(output, overwrite=overwrite) as target, target.writing() as file:
+            picture.write_picture(story, file, _image_format(output, picture.FORMATS))
+        session.say(f"Drew {story.headline} in {output}")
+    raise typer.Exit(0 if story.is_proven else 1)
+
+
+def _image_format(path: Path, formats: tuple[str, ...]) -> str:
+    if (name := path.suffix.lower().removeprefix(".")) not in formats:
+        raise UsageError(f"{path}: the picture's name must end in .{' or .'.join(formats)}")
+    return name

@@ -1,0 +1,78 @@
+"""What every command shares: messages on standard error, and stopping on a signal."""
+
+import logging
+import signal
+import sys
+from contextlib import suppress
+from importlib.abc import MetaPathFinder
+from types import FrameType
+
+_heard: list[int] = []
+_farewell = ["Interrupted."]
+
+
+class _Messages(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message = ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+        if message not in self._said:  # a file that is read twice would warn twice
+            self._said.add(message)
+            say(message)
+
+
+class _WithoutPandas(MetaPathFinder):
+    """Arrow imports pandas wherever it is installed, which would double the start-up time."""
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
+def begin() -> None:
+    sys.meta_path.insert(0, _WithoutPandas())
+    logger = logging.getLogger("minmoves")
+    logger.addHandler(_Messages())
+    logger.setLevel(logging.INFO)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _on_signal)
+
+
+def announce_compiling() -> None:
+    """For kernels that this thread compiles; the scheduler speaks for the workers."""
+    from minmoves.scheduler import COMPILING
+    from minmoves_solvers.native.cache import before_compiling
+
+    before_compiling.set(lambda: logging.getLogger("minmoves").info(COMPILING))
+
+
+def say(message: str) -> None:
+    with suppress(OSError):  # nobody is listening any more
+        sys.stderr.write(f"{message}\n")
+        sys.stderr.flush()
+
+
+def on_interrupt_say(message: str) -> None:
+    _farewell[0] = message
+
+
+def say_interrupted() -> None:
+    say(_farewell[0])
+
+
+def signal_heard() -> int | None:
+    return _heard[0] if _heard else None
+
+
+def stop_if_signalled() -> None:
+    """For long loops, in case a library has swallowed the first interruption."""
+    if _heard:
+        raise KeyboardInterrupt
+
+
+def _on_signal(number: int, _frame: FrameType | None) -> None:
+    _heard.append(number)
+    if len(_heard) == 1:  # another must not cut the clearing up short
+        raise KeyboardInterrupt
