@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import minmoves
+import oracles
+from minmoves_solvers.flood import word
+from support import random_cells, solve
+
+
+@st.composite
+def small_games(draw):
+    rows = draw(st.integers(1, 6))
+    cols = draw(st.integers(1, 20 // rows))
+    palette = draw(st.lists(st.integers(0, 35), min_size=1, max_size=6, unique=True))
+    cells = random_cells(draw(st.integers(0, 10**6)), 1, rows, cols, len(palette))[0]
+    start = draw(st.integers(0, rows - 1)), draw(st.integers(0, cols - 1))
+    return np.array(palette)[cells].tolist(), start
+
+
+@pytest.mark.parametrize("search", ["word", "layered"])
+@settings(max_examples=250)
+@given(game=small_games())
+def test_small_boards_match_breadth_first_search(search, game):
+    board, start = game
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(word, "MAX_CELLS", 64 if search == "word" else 0)
+        answer = minmoves.solve_board(board, "flood", start=start)
+    assert answer.status == "optimal"
+    assert answer.length == answer.lower_bound == len(answer.moves)
+    assert answer.length == oracles.fewest_floods(board, start)
+    assert oracles.wins("flood", board, answer.moves, start)
+
+
+@pytest.mark.parametrize(("rows", "cols", "colours"), [(8, 8, 6), (8, 8, 8), (4, 16, 5), (1, 64, 4), (64, 1, 4)])
+def test_the_two_searches_agree(rows, cols, colours, monkeypatch):
+    boards = random_cells(1, 400, rows, cols, colours)
+    by_word = solve(boards, "flood", start="center")
+    monkeypatch.setattr(word, "MAX_CELLS", 0)
+    assert solve(boards, "flood", start="center")["length"] == by_word["length"]
+
+
+def test_enlarging_or_turning_a_board_keeps_its_length():
+    boards = random_cells(2, 20, 16, 13, 7)
+    lengths = solve(boards, "flood")["length"]
+    assert solve(boards.repeat(4, axis=1).repeat(3, axis=2), "flood")["length"] == lengths
+    assert solve(boards.transpose(0, 2, 1), "flood")["length"] == lengths
+    assert solve(9 - boards[:, ::-1], "flood", start=(15, 0))["length"] == lengths
+
+
+ROW, COL = np.indices((64, 64))
+
+
+@pytest.mark.parametrize(
+    ("board", "start", "length"),
+    [
+        ((ROW + COL) % 2, (0, 0), 126),
+        ((ROW + COL) % 2, (32, 32), 64),
+        ((ROW + COL) % 36, (0, 0), 126),
+        (ROW % 3, (0, 0), 63),
+        (np.maximum(abs(ROW - 32), abs(COL - 32)) % 5, (32, 32), 32),
+        (ROW * 0 + 35, (63, 63), 0),
+    ],
+    ids=["chequers", "chequers-centre", "diagonals", "stripes", "rings", "plain"],
+)
+def test_patterned_boards(board, start, length):
+    answer = minmoves.solve_board(board, "flood", start=start)
+    assert (answer.status, answer.length) == ("optimal", length)
+    assert oracles.wins("flood", board.tolist(), answer.moves, start)
+
+
+@pytest.mark.parametrize(
+    ("limit", "word_in_message"),
+    [({"node_limit": 1}, "node"), ({"time_limit": 1e-6}, "time"), ({"memory_limit": 1000}, "memory")],
+)
+def test_every_limit_leaves_a_winning_list_and_a_true_bound(limit, word_in_message):
+    boards = random_cells(3, 4, 22, 22, 7)
+    exact = solve(boards, "flood")["length"].to_pylist()
+    for board, best, row in zip(boards, exact, solve(boards, "flood", **limit).to_pylist(), strict=True):
+        assert row["status"] == "bounded"
+        assert word_in_message in row["message"]
+        assert 0 < row["lower_bound"] <= best <= row["length"]
+        assert oracles.wins("flood", board.tolist(), row["moves"])
+
+
+def test_the_largest_board_gets_more_than_127_moves_that_win():
+    board = random_cells(4, 1, 64, 64, 36)[0]
+    answer = minmoves.solve_board(board, "flood", node_limit=1, memory_limit=1000)
+    assert answer.status == "bounded"
+    assert answer.length > 127
+    assert oracles.wins("flood", board.tolist(), answer.moves)
+
+
+def test_both_bounds_improve_as_the_limit_grows():
+    boards = random_cells(5, 12, 19, 19, 7)
+    tables = [solve(boards, "flood", node_limit=limit) for limit in (1, 10_000, 100_000, 0)]
+    uppers, lowers = (np.array([t[name].to_numpy() for t in tables]) for name in ("length", "lower_bound"))
+    assert (np.diff(uppers, axis=0) <= 0).all()
+    assert (np.diff(lowers.sum(axis=1)) > 0).all()
+    assert (np.diff(lowers, axis=0) >= 0).all()
+    assert uppers[0].sum() > uppers[-1].sum() == lowers[-1].sum()
+
+
+def test_a_node_limit_on_small_boards_never_gives_a_false_optimum():
+    boards = random_cells(6, 300, 8, 8, 8)
+    exact = solve(boards, "flood")["length"].to_numpy()
+    limited = solve(boards, "flood", node_limit=5)
+    assert (limited["lower_bound"].to_numpy() <= exact).all()
+    assert (limited["length"].to_numpy() >= exact).all()
