@@ -18,7 +18,11 @@ def signature():
     found = {}
     for name, (puzzle, boards) in sets.items():
         table = solve(boards, puzzle).to_pydict()
-        found[name] = [sum(table["length"]), sum(table["nodes"]), zlib.crc32(str(table["moves"]).encode())]
+        found[name] = [
+            sum(table["length"]),
+            sum(table["nodes"]),
+            zlib.crc32(str(table["moves"]).encode()),
+        ]
     return found
 
 

@@ -47,7 +47,9 @@ def cli(*arguments, stdin=b""):
     ):
         command_line.main()
     logger.removeHandler(handler)
-    return Outcome(ending.value.code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
+    return Outcome(
+        ending.value.code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode()
+    )
 
 
 def succeeds(*arguments, stdin=b""):
@@ -100,4 +102,7 @@ def pressed(puzzle, grids):
 
 def as_texts(cells):
     alphabet = PUZZLES["flood"].alphabets[0]
-    return ["".join("".join(alphabet[c] for c in row) + "/" for row in board) for board in cells.tolist()]
+    return [
+        "".join("".join(alphabet[c] for c in row) + "/" for row in board)
+        for board in cells.tolist()
+    ]

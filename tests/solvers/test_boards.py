@@ -34,19 +34,29 @@ def test_ways_of_writing_one_board(board):
 
 
 @pytest.mark.parametrize("size", [{"rows": 2, "cols": 3}, {"rows": 2.0}, {"cols": " 3"}])
-@pytest.mark.parametrize("board", ["0121az", "0121az\n", [0, 1, 2, 1, 10, 35], "[0, 1, 2, 1, 10, 35]"])
+@pytest.mark.parametrize(
+    "board", ["0121az", "0121az\n", [0, 1, 2, 1, 10, 35], "[0, 1, 2, 1, 10, 35]"]
+)
 def test_flat_boards_take_their_size_from_the_columns(board, size):
     assert read(board, **size) == GRID
 
 
 def test_a_closing_separator_makes_one_row():
-    assert (read("0101"), read("0101/"), read("010\n")) == ([[0, 1], [0, 1]], [[0, 1, 0, 1]], [[0, 1, 0]])
+    assert (read("0101"), read("0101/"), read("010\n")) == (
+        [[0, 1], [0, 1]],
+        [[0, 1, 0, 1]],
+        [[0, 1, 0]],
+    )
 
 
 @pytest.mark.parametrize(
     ("board", "puzzle", "symbols"),
     [
-        *(("wB/Bb", "flip", None), ("01/11", "Lights Out", None), ("\N{MINUS SIGN}+/++", "fridge", "")),
+        *(
+            ("wB/Bb", "flip", None),
+            ("01/11", "Lights Out", None),
+            ("\N{MINUS SIGN}+/++", "fridge", ""),
+        ),
         *(("-x/XX", "lights_out", "-x"), ("aA/AA", "flip", "aA"), ("⬜⬛/⬛⬛", "flood", "⬜⬛")),
     ],
 )
@@ -68,9 +78,15 @@ def test_slices_and_nulls_keep_boards_on_their_rows(kind):
     assert read(pa.array(boards, kind).slice(1)) == [boards[1], "the board is empty", boards[3]]
 
 
-@pytest.mark.parametrize("kind", [pa.large_string(), pa.string_view(), pa.dictionary(pa.int8(), pa.string())])
+@pytest.mark.parametrize(
+    "kind", [pa.large_string(), pa.string_view(), pa.dictionary(pa.int8(), pa.string())]
+)
 def test_text_types(kind):
-    assert read(pa.array(["9", "1", None, "2"], kind).slice(1)) == [[[1]], "the board is empty", [[2]]]
+    assert read(pa.array(["9", "1", None, "2"], kind).slice(1)) == [
+        [[1]],
+        "the board is empty",
+        [[2]],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -110,7 +126,13 @@ def test_what_is_not_a_board_says_why(board, columns, cause):
 
 
 @settings(max_examples=300)
-@given(st.lists(st.none() | st.text("01a/| \n\r[],é", max_size=12) | st.text(max_size=5), min_size=1, max_size=6))
+@given(
+    st.lists(
+        st.none() | st.text("01a/| \n\r[],é", max_size=12) | st.text(max_size=5),
+        min_size=1,
+        max_size=6,
+    )
+)
 def test_any_text_is_read_the_same_alone_as_among_others(texts):
     together = read(pa.array(texts, pa.string()))
     assert together == [read(pa.array([text], pa.string()))[0] for text in texts]

@@ -39,6 +39,10 @@ def test_no_press_changes_an_invariant(puzzle, shape):
 
 
 def test_an_answer_does_not_depend_on_its_neighbours(puzzle):
-    boards = [board for shape in SHAPES for board in random_cells(2, 30, *shape, 5 if puzzle.floods else 2)]
+    boards = [
+        board
+        for shape in SHAPES
+        for board in random_cells(2, 30, *shape, 5 if puzzle.floods else 2)
+    ]
     forwards, backwards = (answers(solve(order, puzzle.name)) for order in (boards, boards[::-1]))
     assert forwards == {name: values[::-1] for name, values in backwards.items()}

@@ -33,7 +33,9 @@ def test_small_boards_match_breadth_first_search(search, game):
     assert oracles.wins("flood", board, answer.moves, start)
 
 
-@pytest.mark.parametrize(("rows", "cols", "colours"), [(8, 8, 6), (8, 8, 8), (4, 16, 5), (1, 64, 4), (64, 1, 4)])
+@pytest.mark.parametrize(
+    ("rows", "cols", "colours"), [(8, 8, 6), (8, 8, 8), (4, 16, 5), (1, 64, 4), (64, 1, 4)]
+)
 def test_the_two_searches_agree(rows, cols, colours, monkeypatch):
     boards = random_cells(1, 400, rows, cols, colours)
     by_word = solve(boards, "flood", start="center")
@@ -72,12 +74,18 @@ def test_patterned_boards(board, start, length):
 
 @pytest.mark.parametrize(
     ("limit", "word_in_message"),
-    [({"node_limit": 1}, "node"), ({"time_limit": 1e-6}, "time"), ({"memory_limit": 1000}, "memory")],
+    [
+        ({"node_limit": 1}, "node"),
+        ({"time_limit": 1e-6}, "time"),
+        ({"memory_limit": 1000}, "memory"),
+    ],
 )
 def test_every_limit_leaves_a_winning_list_and_a_true_bound(limit, word_in_message):
     boards = random_cells(3, 4, 22, 22, 7)
     exact = solve(boards, "flood")["length"].to_pylist()
-    for board, best, row in zip(boards, exact, solve(boards, "flood", **limit).to_pylist(), strict=True):
+    for board, best, row in zip(
+        boards, exact, solve(boards, "flood", **limit).to_pylist(), strict=True
+    ):
         assert row["status"] == "bounded"
         assert word_in_message in row["message"]
         assert 0 < row["lower_bound"] <= best <= row["length"]
@@ -95,7 +103,9 @@ def test_the_largest_board_gets_more_than_127_moves_that_win():
 def test_both_bounds_improve_as_the_limit_grows():
     boards = random_cells(5, 12, 19, 19, 7)
     tables = [solve(boards, "flood", node_limit=limit) for limit in (1, 10_000, 100_000, 0)]
-    uppers, lowers = (np.array([t[name].to_numpy() for t in tables]) for name in ("length", "lower_bound"))
+    uppers, lowers = (
+        np.array([t[name].to_numpy() for t in tables]) for name in ("length", "lower_bound")
+    )
     assert (np.diff(uppers, axis=0) <= 0).all()
     assert (np.diff(lowers.sum(axis=1)) > 0).all()
     assert (np.diff(lowers, axis=0) >= 0).all()

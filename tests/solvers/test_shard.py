@@ -28,7 +28,12 @@ def test_a_slow_board_is_solved_once_within_and_across_shards():
 
 
 def test_the_memo_tells_start_cells_apart():
-    columns = {"board": [SLOW[0]] * 2, "puzzle": ["flood"] * 2, "start_row": [0, 9], "start_col": [0, 9]}
+    columns = {
+        "board": [SLOW[0]] * 2,
+        "puzzle": ["flood"] * 2,
+        "start_row": [0, 9],
+        "start_col": [0, 9],
+    }
     shard = replace(shard_of(SLOW[:2], run="starts"), boards=pa.record_batch(columns))
     piece = solve_shard(shard).piece.to_pydict()
     assert piece["cached"] == [False, False]

@@ -31,7 +31,9 @@ def test_every_4x4_board_matches_breadth_first_search(puzzle):
     distance, masks = oracles.fewest_presses_of_all(puzzle, 4, 4), oracles.press_masks(puzzle, 4, 4)
     found = answers(solve(all_boards(2, (4, 4), 0, 1 << 16), puzzle))
     assert found["length"] == [distance.get(board) for board in range(1 << 16)]
-    assert found["status"] == ["optimal" if board in distance else "unsolvable" for board in range(1 << 16)]
+    assert found["status"] == [
+        "optimal" if board in distance else "unsolvable" for board in range(1 << 16)
+    ]
     for board, length in distance.items():
         moves, end = found["moves"][board], board
         for move in moves:
@@ -43,7 +45,9 @@ def test_every_4x4_board_matches_breadth_first_search(puzzle):
 def test_published_histograms(name):
     puzzle, size = name.split()
     rows, cols = map(int, size.split("x"))
-    counts = Counter(solve(all_boards(2, (rows, cols), 0, 1 << rows * cols), puzzle)["length"].to_pylist())
+    counts = Counter(
+        solve(all_boards(2, (rows, cols), 0, 1 << rows * cols), puzzle)["length"].to_pylist()
+    )
     fact = FACTS["boards_by_fewest_moves"][name]
     assert counts == Counter({None: fact["unsolvable"]} | dict(enumerate(fact["solved_in"])))
 
@@ -61,8 +65,12 @@ def test_nullities_match_oeis_a159257():
 
 @given(st.sampled_from(PLUS_PUZZLES), st.integers(1, 17), st.integers(1, 17), st.integers(0, 999))
 def test_plus_boards_match_elimination_with_the_tie_break(puzzle, rows, cols, seed):
-    boards = np.concatenate([solvable(puzzle, seed, 2, rows, cols), random_cells(seed, 1, rows, cols, 2)])
-    assert solve(boards, puzzle)["moves"].to_pylist() == [oracles.best_presses(puzzle, b) for b in boards.tolist()]
+    boards = np.concatenate(
+        [solvable(puzzle, seed, 2, rows, cols), random_cells(seed, 1, rows, cols, 2)]
+    )
+    assert solve(boards, puzzle)["moves"].to_pylist() == [
+        oracles.best_presses(puzzle, b) for b in boards.tolist()
+    ]
 
 
 @pytest.mark.parametrize("puzzle", PLUS_PUZZLES)
@@ -92,7 +100,9 @@ def by_full_scan(boards, puzzle):
 @pytest.mark.parametrize("puzzle", PLUS_PUZZLES)
 def test_the_join_agrees_with_a_full_scan_on_every_shape_it_takes_up_to_nullity_16(puzzle):
     for seed, shape in enumerate(shapes_of_nullity(10, 16)):
-        boards = np.concatenate([solvable(puzzle, seed, 3, *shape), pressed(puzzle, patterns(*shape)[:7])])
+        boards = np.concatenate(
+            [solvable(puzzle, seed, 3, *shape), pressed(puzzle, patterns(*shape)[:7])]
+        )
         assert solve(boards, puzzle)["moves"] == by_full_scan(boards, puzzle), shape
 
 
@@ -128,7 +138,9 @@ def test_patterned_press_sets_finish(puzzle, shape):
 
 @given(st.integers(1, 7), st.integers(1, 7), st.integers(0, 999))
 def test_small_refrigerators_match_elimination(rows, cols, seed):
-    boards = np.concatenate([solvable("fridge", seed, 2, rows, cols), random_cells(seed, 1, rows, cols, 2)])
+    boards = np.concatenate(
+        [solvable("fridge", seed, 2, rows, cols), random_cells(seed, 1, rows, cols, 2)]
+    )
     for board, row in zip(boards.tolist(), solve(boards, "fridge").to_pylist(), strict=True):
         best = oracles.best_presses("fridge", board)
         assert row["length"] == (None if best is None else len(best))
@@ -166,7 +178,10 @@ def test_large_refrigerators_are_proven_alike_with_their_lines_shuffled(shape):
 )
 def test_limits_leave_a_winning_set_and_a_true_bound(puzzle, side, limit):
     board = solvable(puzzle, 9, 1, side, side)[0]
-    answer, exact = minmoves.solve_board(board, puzzle, **limit), minmoves.solve_board(board, puzzle)
+    answer, exact = (
+        minmoves.solve_board(board, puzzle, **limit),
+        minmoves.solve_board(board, puzzle),
+    )
     assert (answer.status, exact.status) == ("bounded", "optimal")
     assert answer.lower_bound <= exact.length <= answer.length
     assert oracles.wins(puzzle, board.tolist(), answer.moves)

@@ -19,6 +19,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -94,7 +95,7 @@ def private_instance(workers: int) -> Iterator[Any]:
             "object_store_memory": _OBJECT_BYTES_A_WORKER * min(workers + 1, 20),
             "_temp_dir": folder,
         }
-        with _initialised(ray, "Ray did not start", options):
+        with _in_own_process_groups(ray), _initialised(ray, "Ray did not start", options):
             yield ray
 
 
@@ -122,6 +123,22 @@ def _initialised(ray: Any, failure: str, options: dict[str, Any]) -> Iterator[No
     finally:
         with _signals_deferred():
             ray.shutdown()
+
+
+@contextmanager
+def _in_own_process_groups(ray: Any) -> Iterator[None]:
+    """A signal to our whole group would end Ray's processes first, and stall its shutdown.
+
+    Only on Linux, which ends them along with us; elsewhere Ray relies on the shared group.
+    """
+    services = ray._private.services
+    start = services.ConsolePopen
+    if sys.platform == "linux":
+        services.ConsolePopen = partial(start, process_group=0)
+    try:
+        yield
+    finally:
+        services.ConsolePopen = start
 
 
 def _greet(address: str) -> bool:

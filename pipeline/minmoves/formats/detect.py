@@ -44,7 +44,7 @@ def detect_format(source: Source, reading: Reading) -> str:
         raise source.error("the file is empty")
     if lines[0].startswith("{") or source.suffix == ".json":
         return "jsonl"
-    if tatham.LOOKS_LIKE.match(lines[0]):
+    if any(map(tatham.LOOKS_LIKE.match, lines)):
         return "tatham"
     if ninety_nine.fits(lines):
         return "99problems"

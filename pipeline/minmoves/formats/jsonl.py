@@ -5,6 +5,7 @@ a column of mixed types, so the standard library's parser reads the lines instea
 """
 
 import json
+import logging
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
@@ -15,6 +16,8 @@ from minmoves.formats.sources import Source
 from minmoves.formats.tables import as_text, json_text, loosely
 from minmoves.formats.text import plain_chunks
 from minmoves.job import Reading
+
+log = logging.getLogger(__name__)
 
 _DEEPEST = 32
 
@@ -39,6 +42,7 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
             is_empty = False
             yield pa.record_batch(columns or {reading.board_column: pa.nulls(len(records))})
     if is_empty:  # which is how a table without rows is written
+        log.warning("%s is empty", source.name)
         yield pa.record_batch({reading.board_column: pa.array([], pa.string())})
 
 
@@ -59,6 +63,8 @@ _decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 
 def _parse(source: Source, line: str, number: int) -> dict[str, Any]:
+    if line.lstrip().startswith("["):
+        raise source.error("this is a JSON array; JSON Lines has one object a line", number)
     try:
         record = _decoder.decode(line.lstrip("\ufeff").strip())
     except (ValueError, RecursionError) as error:

@@ -33,7 +33,7 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
 
 
 def _game(text: str, puzzle: str | None) -> dict[str, Any]:
-    match = _GAME_ID.fullmatch(text)
+    match = _GAME_ID.fullmatch("".join(text.split()))
     if match is None:
         kind = "a random seed, which only the game can expand" if "#" in text else "not a game ID"
         raise ValueError(f"{text[:40]!r} is {kind}; an ID is WxH:cells,limit or WxH:matrix,grid")

@@ -10,6 +10,7 @@ log = logging.getLogger(__name__)
 
 MAX_LINE = 1 << 20  # characters
 _READ_BYTES = 1 << 20
+_LEAST_RUN = 1 << 17  # characters
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -41,7 +42,8 @@ def raw_chunks(source: Source, encoding: str | None) -> Iterator[tuple[int, str]
         if max(first_end, len(pending) - cut) > MAX_LINE:
             place = line if first_end > MAX_LINE else line + count_lines(pending[:cut])
             raise source.error(f"the line is over {MAX_LINE:,} characters long", place)
-        if cut:
+        # A short file comes whole, so that whoever samples the first run sees its last line too.
+        if cut and len(pending) >= _LEAST_RUN:
             yield line, pending[:cut]
             line, pending = line + count_lines(pending[:cut]), pending[cut:]
     if pending := pending.rstrip(_END_OF_FILE_MARK):

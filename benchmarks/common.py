@@ -1,0 +1,66 @@
+"""What the benchmarks share. Each prints Markdown tables, and compares only within its own run."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import chdir, contextmanager
+from typing import NamedTuple
+
+MINMOVES = (sys.executable, "-m", "minmoves")
+
+# A child's peak memory starts from its parent's, so the measuring parent must be a small one.
+_MEASURE = """
+import json, os, subprocess, sys, time
+began = time.perf_counter()
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.PIPE, text=True)
+out = child.stdout.read()
+_, status, usage = os.wait4(child.pid, 0)
+megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+print(json.dumps([time.perf_counter() - began, megabytes, os.waitstatus_to_exitcode(status), out]))
+"""
+
+
+class Measured(NamedTuple):
+    seconds: float
+    peak_mb: float
+    code: int
+    out: str
+
+
+def measure(*command: object, codes: Sequence[int] = (0,)) -> Measured:
+    process = subprocess.run(
+        [sys.executable, "-c", _MEASURE, *map(str, command)],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    measured = Measured(*json.loads(process.stdout))
+    if measured.code not in codes:
+        sys.exit(f"{command} exited with {measured.code}:\n{process.stderr}")
+    return measured
+
+
+def quickest(rounds: int, *commands: Sequence[object]) -> list[Measured]:
+    """Each command's best run. They take turns, so that a noisy spell falls on all alike."""
+    runs = [[measure(*command) for command in commands] for _ in range(rounds)]
+    return [min(column) for column in zip(*runs, strict=True)]
+
+
+@contextmanager
+def scratch_folder() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        yield
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(map(_cell, row))} |", flush=True)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, int | float):
+        return f"{value:,.0f}" if isinstance(value, int) or value >= 100 else f"{value:.3g}"
+    return "" if value is None else str(value)

@@ -1,0 +1,105 @@
+"""Whole commands on millions of small boards, each beside its yardstick."""
+
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from common import MINMOVES, Measured, measure, print_table, quickest, scratch_folder
+from minmoves.sampling import all_boards
+from minmoves_solvers.boards import Group
+from minmoves_solvers.puzzle import PUZZLES
+
+MILLION = 1_000_000
+# Only the reading of the input and the writing of the result are timed.
+JUST_PYARROW = """
+import sys, time, pyarrow.parquet as pq
+result = pq.read_table("out.parquet")
+began = time.perf_counter()
+pq.read_table(sys.argv[1])
+pq.write_table(result, "copy.parquet")
+print(time.perf_counter() - began)
+"""
+
+
+def solve(boards: str, *flags: object) -> tuple[object, ...]:
+    return (*MINMOVES, "solve", boards, "-o", "out.parquet", "--overwrite", *flags)
+
+
+def write_4x4(path: str, puzzle: str, count: int) -> None:
+    """Random boards, with repeats since there are only 65,536, in one huge row group."""
+    cells = all_boards(2, (4, 4), 0, 1 << 16)
+    texts = Group(
+        PUZZLES[puzzle], np.arange(len(cells)), cells, np.zeros(len(cells), np.int16)
+    ).texts()
+    boards = texts.take(np.random.default_rng(1).integers(0, len(cells), count))
+    pq.write_table(
+        pa.table({"puzzle": pa.repeat(puzzle, count), "board": boards}), path, row_group_size=count
+    )
+
+
+def generate(path: str, puzzle: str, size: str, count: int, *flags: str) -> None:
+    measure(
+        *MINMOVES,
+        "generate",
+        puzzle,
+        "-o",
+        path,
+        "--size",
+        size,
+        "--count",
+        count,
+        "--seed",
+        1,
+        *flags,
+    )
+
+
+def beside(name: str, run: Measured, yardstick: str, seconds: float) -> list[object]:
+    return [name, run.seconds, run.peak_mb, yardstick, seconds, run.seconds / seconds]
+
+
+def rows() -> Iterator[list[object]]:
+    write_4x4("small.parquet", "fridge", MILLION)
+    write_4x4("fridge 4x4.parquet", "fridge", 10 * MILLION)
+    write_4x4("flip 4x4.parquet", "flip", 10 * MILLION)
+    generate("lights-out 5x5.parquet", "lights-out", "5x5", 10 * MILLION)
+    for name in ("fridge 4x4", "flip 4x4", "lights-out 5x5"):
+        (run,) = quickest(3, solve(f"{name}.parquet"))
+        floor = min(
+            float(measure(sys.executable, "-c", JUST_PYARROW, f"{name}.parquet").out)
+            for _ in range(3)
+        )
+        yield beside(f"solve, 10M {name}", run, "pyarrow reading and writing", floor)
+
+    small, large = quickest(2, solve("small.parquet"), solve("fridge 4x4.parquet"))
+    yield beside("solve, 1M fridge 4x4", small, "the same on 10M", large.seconds)
+
+    generate("boards.parquet", "lights-out", "5x5", MILLION, "--solvable")
+    for name in ("boards.csv", "boards.lines"):
+        measure(*MINMOVES, "convert", "boards.parquet", "-o", name)
+    commands = {
+        "solve, 1M from CSV": solve("boards.csv"),
+        "solve, 1M from lines": solve("boards.lines", "--puzzle", "lights-out"),
+        "verify, 1M 5x5": (*MINMOVES, "verify", "out.parquet"),
+        "stats, 1M 5x5": (*MINMOVES, "stats", "out.parquet"),
+    }
+    base, *runs = quickest(3, solve("boards.parquet"), *commands.values())
+    for name, run in zip(commands, runs, strict=True):
+        yield beside(name, run, "solve from Parquet", base.seconds)
+
+    generate("flood.parquet", "flood", "8x8", MILLION)
+    for name, boards in (("1M flood 8x8", "flood.parquet"), ("10M 5x5", "lights-out 5x5.parquet")):
+        checks = [(*MINMOVES, command, "out.parquet") for command in ("verify", "stats")]
+        base, *runs = quickest(2, solve(boards), *checks)
+        for check, run in zip(checks, runs, strict=True):
+            yield beside(f"{check[-2]}, {name}", run, "its solve", base.seconds)
+
+
+if __name__ == "__main__":
+    with scratch_folder():
+        print_table(
+            ["Command", "Seconds", "Peak (MB)", "Yardstick", "Its seconds", "Ratio"], rows()
+        )
