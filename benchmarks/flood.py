@@ -71,7 +71,7 @@ def colorfill_seconds(jar: Path | None, boards: str) -> float | None:
         .out.strip()
         .splitlines()[-1]
     )
-    return int(re.search(r"milliSeconds_total=(\d+)", last_line)[1]) / 1000
+    return int(re.search(r"total=(\d+)", last_line)[1]) / 1000
 
 
 def compared(

@@ -95,15 +95,13 @@ if __name__ == "__main__":
         make_boards(folder)
         pairs = [(warm_run(1), warm_run(2)) for _ in range(ROUNDS)]
         speed_ups = [one[0] / two[0] for one, two in pairs]
+        recording = median(two[2] / two[0] for _, two in pairs)
         task, row = driver_costs()
         figures = {
             "One worker (s)": median(one[0] for one, _ in pairs),
             "Two workers (s)": median(two[0] for _, two in pairs),
             "Speed-up": f"{median(speed_ups):.2f} ({min(speed_ups):.2f} to {max(speed_ups):.2f})",
-            "Recording, of the two workers' time": f"{median(two[2] / two[0] for _, two in "
-            ""
-            ""
-            "pairs):.1%}",
+            "Recording, of the two workers' time": f"{recording:.1%}",
             "The driver's cost of a task (ms)": task * 1e3,
             "The driver's cost of a row, reading and writing included (us)": row * 1e6,
         }

@@ -1,5 +1,7 @@
 """What every command shares: messages on standard error, and stopping on a signal."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -33,6 +35,9 @@ class _WithoutPandas(MetaPathFinder):
 
 def begin() -> None:
     sys.meta_path.insert(0, _WithoutPandas())
+    # Collecting garbage among the libraries' own objects is a quarter of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("minmoves")
     logger.addHandler(_Messages())
     logger.setLevel(logging.INFO)

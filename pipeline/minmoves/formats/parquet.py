@@ -15,6 +15,7 @@ MAGIC = b"PAR1"
 METADATA_KEY = b"minmoves"
 FORMAT_VERSION = 1
 _PROBED_ROWS = 64
+_MOVES_PATH = "moves.list.element"
 
 
 def read(source: Source, _reading: Reading) -> Iterator[pa.RecordBatch]:
@@ -38,7 +39,9 @@ def read(source: Source, _reading: Reading) -> Iterator[pa.RecordBatch]:
 
 
 def write(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: IO[bytes]) -> None:
-    with pq.ParquetWriter(file, schema, write_page_checksum=True) as writer:
+    # Boards seldom repeat, and trying a dictionary on them is the dearest part of writing.
+    coded = [name for name in schema.names if name not in ("board", "id")] + [_MOVES_PATH]
+    with pq.ParquetWriter(file, schema, use_dictionary=coded, write_page_checksum=True) as writer:
         for batch in batches:
             writer.write_batch(batch)
 

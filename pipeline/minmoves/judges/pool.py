@@ -33,7 +33,7 @@ def build_pool(problem: Problem, shape: tuple[int, int], seed: int, size: int) -
     sources = (
         _flood_boards(values, shape, seed, size)
         if puzzle.floods
-        else _toggle_boards(puzzle, shape, seed, size)
+        else _toggle_boards(problem, shape, seed, size)
     )
     cells = np.unique(np.concatenate(list(sources)), axis=0)
     cells = cells[np.argsort(noise(seed, 0, np.arange(len(cells))), kind="stable")]
@@ -105,14 +105,20 @@ def _greedy_flood(cells: Cells, colours: int) -> NDArray[np.int64]:
     return moves
 
 
-def _toggle_boards(puzzle: Puzzle, shape: tuple[int, int], seed: int, size: int) -> Iterator[Cells]:
-    cells = shape[0] * shape[1]
+def _toggle_boards(
+    problem: Problem, shape: tuple[int, int], seed: int, size: int
+) -> Iterator[Cells]:
+    puzzle, cells = PUZZLES[problem.puzzle], shape[0] * shape[1]
     if cells <= _LISTED_UP_TO_CELLS:
         yield all_boards(2, shape, 0, 1 << cells)
         return
     yield np.stack([np.zeros(shape, np.uint8), np.ones(shape, np.uint8)])
     yield random_boards(seed, 2, shape, 0, size // 4)
     yield scrambled_boards(seed, puzzle, shape, range(1, cells + 1), 0, size)
+    if problem.most_moves is not None:
+        yield scrambled_boards(
+            seed, puzzle, shape, range(1, problem.most_moves + 1), size, 2 * size
+        )
 
 
 def _toggle_traits(

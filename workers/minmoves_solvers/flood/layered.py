@@ -25,7 +25,7 @@ from minmoves_solvers.flood.moves import spell_out
 from minmoves_solvers.flood.relaxed import Blocks, Size
 from minmoves_solvers.meter import Meter, begin_board, end_board, halt, is_halted, set_exempt
 from minmoves_solvers.native.bits import larger, smaller
-from minmoves_solvers.native.jit import entry, kernel
+from minmoves_solvers.native.jit import entry, folded, kernel
 from minmoves_solvers.native.lanes import LANES
 from minmoves_solvers.native.span import Ints, ints, skip
 
@@ -88,7 +88,7 @@ def solve_layered(
         end_board(meter, answers, index, length, length - (best - lower))
 
 
-@kernel
+@folded
 def _search(graph: Graph, size: Size, work: Workspace, meter: Meter) -> tuple[int, int]:
     """The depth of the best solution found, and a depth that none can beat.
 
@@ -129,7 +129,7 @@ def _search(graph: Graph, size: Size, work: Workspace, meter: Meter) -> tuple[in
     return best, smaller(lower, best)
 
 
-@kernel
+@folded
 def _dive(
     graph: Graph,
     size: Size,

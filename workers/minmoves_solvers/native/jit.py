@@ -28,6 +28,14 @@ def inline(function: Function) -> Function:
     return _internal(function, forceinline=True)
 
 
+def folded(function: Function) -> Function:
+    """A large kernel with one caller, compiled as part of it.
+
+    Numba optimises a kernel's callees over again at each level of calls, so this saves seconds.
+    """
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 def entry(function: Function) -> Function:
     """A kernel that Python calls. It releases the GIL, so that a run stays interruptible."""
     loaded: dict[tuple[Any, ...], Callable[..., Any]] = {}

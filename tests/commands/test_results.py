@@ -1,0 +1,226 @@
+"""verify, grade, stats and show."""
+
+import dataclasses
+import json
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from PIL import Image
+
+from minmoves.proofs import checked_invariants
+from minmoves_solvers.puzzle import PUZZLES
+from support import ROOT, cli, refusal, solved_file, succeeds, write
+
+REFERENCE = ROOT / "data" / "sample-answers.parquet"
+BOARDS = {
+    "id": ["a", "b", "c", "d"],
+    "puzzle": ["flood", "lights-out", "fridge", "flip"],
+    "board": ["01/20", "010/111/010", "+--/---/---", "bwwb/bbwb/bwwb/bwww"],
+}
+
+
+@pytest.fixture
+def results():
+    return solved_file(write("boards.parquet", BOARDS))
+
+
+def tampered(results, row, **changes):
+    rows = results.to_pylist()
+    rows[row] |= changes
+    return write("tampered.parquet", pa.Table.from_pylist(rows, results.schema))
+
+
+def failures(*arguments):
+    outcome = cli("verify", *arguments)
+    assert outcome.code == 1, outcome.err
+    assert "Proven by" not in outcome.err
+    return outcome.out
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv", "jsonl"])
+def test_verify_says_what_it_has_and_has_not_proven(suffix):
+    succeeds("convert", REFERENCE, "-o", f"copy.{suffix}")
+    said = succeeds("verify", f"copy.{suffix}", "--against", REFERENCE).err
+    assert "972 boards are won by their moves, and 28 cannot be won" in said
+    assert "1,000 agree" in said
+    assert "Not proven here: that a solution is the shortest" in said
+
+
+NO_ANSWER = {"length": None, "lower_bound": None, "moves": None}
+
+
+@pytest.mark.parametrize(
+    ("row", "changes", "fault"),
+    [
+        (0, {"moves": [1, 2, 1]}, "do not win"),
+        (1, {"moves": [3]}, "do not win"),
+        (1, {"moves": [9]}, "rules do not allow"),
+        (1, {"moves": [None]}, "rules do not allow"),
+        (0, {"length": 2, "lower_bound": 2}, "not the number of its moves"),
+        (0, {"lower_bound": 2}, "called optimal"),
+        (0, {"status": "bounded", "lower_bound": 4}, "above its length"),
+        (0, {"status": "unsolvable", **NO_ANSWER}, "no reason"),
+        (3, {"status": "unsolvable", **NO_ANSWER}, "no reason"),
+        (3, {"status": "invalid", **NO_ANSWER}, "it is a board"),
+        (2, {"status": "optimal"}, "no moves"),
+        (2, {"length": 1}, "against its status"),
+        (0, {"board": "01/2"}, "not a board"),
+    ],
+)
+def test_verify_catches_tampering(results, row, changes, fault):
+    (line,) = failures(tampered(results, row, **changes)).splitlines()
+    assert line.startswith(f"row {row} (id {BOARDS['id'][row]}): ")
+    assert fault in line
+
+
+def test_verify_does_not_take_the_solvers_word_for_a_reason():
+    liar = dataclasses.replace(
+        PUZZLES["lights-out"], invariants=lambda r, c: np.ones((1, r, c), np.uint8)
+    )
+    assert len(checked_invariants(liar, 3, 3)) == 0
+
+
+def test_against_catches_what_a_replay_cannot(results):
+    padded = tampered(results, 1, moves=[0, 0, 4], length=3, lower_bound=3)
+    succeeds("verify", padded)
+    assert "row 1 (id b): optimal in 3 here, but optimal in 1" in failures(
+        padded, "--against", "solved.parquet"
+    )
+    for kept, failure in (
+        ([0, 2, 3], "row 1 (id c): solved.parquet has another board"),
+        ([0, 1, 2], "has 3 rows"),
+    ):
+        assert failure in failures(
+            write("short.parquet", results.take(kept)), "--against", "solved.parquet"
+        )
+    assert "has 4 rows" in failures("solved.parquet", "--against", "short.parquet")
+    open_ended = tampered(results, 0, status="bounded", lower_bound=1)
+    assert (
+        "1 more differ without contradiction"
+        in succeeds("verify", open_ended, "--against", "solved.parquet").err
+    )
+
+
+@pytest.mark.parametrize("column", ["par", "length"])
+def test_expect_lists_the_pars_that_are_off(column):
+    solved_file(write("boards.parquet", BOARDS | {column: [3, 2, 5, 3]}))
+    lines = failures("solved.parquet", "--expect", column).splitlines()
+    assert [line.split(": ")[1].split(" ", 1)[1] for line in lines] == [
+        "2 can be beaten",
+        "5 cannot be met",
+        "3 cannot be met",
+    ]
+    assert "the columns are" in refusal("verify", "solved.parquet", "--expect", "nothing")
+
+
+def test_only_results_can_be_verified(results):
+    assert "not a result file" in refusal("verify", "boards.parquet")
+
+
+def graded(name, content):
+    outcome = cli(
+        "grade",
+        "solved.parquet",
+        write(name, content),
+        "-o",
+        "grades.parquet",
+        "--overwrite",
+        "--json",
+    )
+    table = pq.read_table("grades.parquet").to_pydict()
+    assert outcome.code == (set(table["grade"]) != {"optimal"})
+    return table, json.loads(outcome.out)
+
+
+@pytest.mark.parametrize(
+    ("row", "moves", "grade", "gap"),
+    [
+        *(
+            (0, moves, "optimal", 0)
+            for moves in ([1, 2, 0], [2, 1, 0], [1, 0, 2], "2 0 1", "[1, 2, 0]", "120")
+        ),
+        (0, [35, 1, 2, 0, 0], "longer", 2),
+        (1, [0, 4, 0], "longer", 2),
+        (3, [8, 7, 5, 0], "optimal", 0),
+        *((0, moves, "not_solved", None) for moves in ([1, 2], [], None)),
+        *(
+            (1, moves, "malformed", None)
+            for moves in ([9], [-1], [4.5], [[1, 1]], "the middle", [10**30])
+        ),
+        (2, None, "optimal", None),
+        (2, [], "not_solved", None),
+    ],
+)
+def test_grades(results, row, moves, grade, gap):
+    table, score = graded("a.jsonl", json.dumps({"id": BOARDS["id"][row], "moves": moves}))
+    assert table["grade"] == [grade if place == row else "missing" for place in range(4)]
+    assert table["gap"][row] == gap
+    assert score["by_optimal_length"][["3", "1", "unsolvable", "4"][row]][grade] == 1
+
+
+def test_answers_are_matched_by_id_or_else_by_row_order(results):
+    by_id = 'ID,Moves\nd,0 5 7 8\nc,\nb,4\na,"1,2,0"\n'
+    in_order = {"moves": [[1, 2, 0], [4], None, [0, 5, 7, 8]]}
+    assert graded("a.csv", by_id)[1]["score"] == graded("a.parquet", in_order)[1]["score"] == 1
+    assert "4 of 4 optimal" in succeeds("grade", "solved.parquet", "a.csv").out
+    assert "'d' appears more than once" in refusal(
+        "grade", "solved.parquet", write("a.csv", by_id + "d,1\n")
+    )
+
+
+def test_beating_a_proven_optimum_is_a_loud_error(results):
+    padded = tampered(results, 1, moves=[0, 0, 4], length=3, lower_bound=3)
+    assert "THE REFERENCE IS WRONG" in refusal("grade", padded, "solved.parquet")
+
+
+def test_a_row_without_a_proof_is_not_graded(results):
+    outcome = cli(
+        "grade", tampered(results, 0, status="bounded", lower_bound=1), "solved.parquet", "--json"
+    )
+    assert (
+        outcome.code,
+        json.loads(outcome.out)["ungraded"],
+        json.loads(outcome.out)["score"],
+    ) == (1, 1, 1)
+
+
+def test_stats_agree_with_a_plain_count():
+    stats = json.loads(succeeds("stats", REFERENCE, "--json", "--plot", "plot.png").out)
+    rows = [row for row in pq.read_table(REFERENCE).to_pylist() if len(row["board"]) == 14 * 15 - 1]
+    (group,) = [group for group in stats["groups"] if group["rows"] == 14]
+    lengths, times = [row["length"] for row in rows], sorted(row["solve_ns"] for row in rows)
+    assert group["optimal_lengths"] == {str(length): lengths.count(length) for length in lengths}
+    assert group["solve_ns"]["median"] == pytest.approx(times[99], rel=0.01)
+    assert [row["solve_ns"] for row in group["slowest"]] == times[:-6:-1]
+    assert (len(stats["groups"]), stats["counts"]["unsolvable"], stats["workers"][0]["boards"]) == (
+        8,
+        28,
+        1000,
+    )
+    assert Image.open("plot.png").width > 500
+    assert "flood 14x14: 200 optimal" in succeeds("stats", REFERENCE).out
+
+
+def test_show_is_legible_without_colour(results):
+    text = succeeds("show", "solved.parquet", "--row", 1).out
+    assert text == succeeds("show", "010/111/010", "--puzzle", "lights-out").out
+    assert [line.split() for line in text.splitlines()[2:6]] == [
+        ["start", "1.", "press", "1,1"],
+        list("010000"),
+        ["1", "1", "1", "0", "[0]", "0"],
+        list("010000"),
+    ]
+    reason = succeeds("show", "solved.parquet", "--row", 2).out
+    assert "[+][-][-]" in reason
+    assert "even number of the marked cells" in reason
+    assert "there is no row 4" in refusal("show", "solved.parquet", "--row", 4)
+    assert "does not hold up" in refusal("show", tampered(results, 1, moves=[3]), "--row", 1)
+
+
+def test_show_draws_every_step(results):
+    for name in ("steps.gif", "steps.png"):
+        succeeds("show", "solved.parquet", "--row", 3, "-o", name)
+    assert Image.open("steps.gif").n_frames == 5
+    assert Image.open("steps.png").width > 5 * 140
