@@ -12,7 +12,8 @@ from minmoves.errors import InputError
 from minmoves.formats.tables import in_blocks, list_names
 from minmoves.job import Job
 from minmoves.run import in_order, joined
-from minmoves.scheduler import Scheduler, Work
+from minmoves.scheduler import Scheduler
+from minmoves.work import Work
 
 
 def solve_table(data: Any, job: Job) -> pa.Table:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from minmoves.errors import RunError
 from minmoves.proofs import faults_in
 from minmoves.result_table import read_results
-from minmoves.scheduler import Work
+from minmoves.work import Work
 from minmoves_solvers.boards import decode
 from minmoves_solvers.columns import offsets_of, to_mask, unpack_lists
 from minmoves_solvers.results import STATUSES, make_piece

@@ -3,9 +3,11 @@
 import io
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from dataclasses import asdict
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -21,10 +23,11 @@ from minmoves.job import Job, Running
 from minmoves.journal import Journal, open_journal
 from minmoves.output import claim_output
 from minmoves.reuse import OldAnswers, load_old_answers
-from minmoves.scheduler import Scheduler, Usage, Work
+from minmoves.scheduler import Scheduler, Usage
 from minmoves.spool import Spool, spooled
 from minmoves.summary import Summary
 from minmoves.tally import Tally
+from minmoves.work import Work
 from minmoves_solvers import __version__
 from minmoves_solvers.results import PIECE_SCHEMA, RESULT_SCHEMA
 
@@ -76,8 +79,11 @@ def run_job(job: Job, progress: Progress = lambda *_: None) -> Summary:
             wall_seconds=time.perf_counter() - started_at,
             solver_seconds=tally.times.total_ns / 1e9,
         )
-        with output.writing() as file:
-            write(_assembled(spool, carried, journal, progress), schema, file)
+        with (
+            output.writing() as file,
+            closing(_assembled(spool, carried, journal, progress)) as blocks,
+        ):
+            write(blocks, schema, file)
     return Summary(
         rows=tally.rows,
         counts=tally.counts,
@@ -164,8 +170,18 @@ def _solve_the_rest(
 
 def _assembled(
     spool: Spool, carried: dict[str, str], journal: Journal, progress: Progress
-) -> Iterator[pa.RecordBatch]:
-    for first, block in spool.blocks():
+) -> Generator[pa.RecordBatch, None, None]:
+    """Each block is put together on another thread while the one before it is written."""
+
+    def assemble(first: int, block: pa.RecordBatch) -> pa.RecordBatch:
         stop = first + len(block)
-        yield joined(block, carried, in_order(journal.pieces_between(first, stop), first, stop))
-        progress("Writing", stop, spool.rows)
+        return joined(block, carried, in_order(journal.pieces_between(first, stop), first, stop))
+
+    blocks, written = starmap(assemble, spool.blocks()), 0
+    with ThreadPoolExecutor(1) as helper:
+        coming = helper.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = helper.submit(next, blocks, None)
+            yield block
+            written += len(block)
+            progress("Writing", written, spool.rows)

@@ -2,6 +2,7 @@
 
 Shards are sized from what recent rows cost. One that proves too long comes back part done, and the
 rest is shared out again. One that kills its worker is halved until the board to blame stands alone.
+The last slow rows of a run go hardest first, so that it does not end with one worker on one board.
 """
 
 import logging
@@ -15,11 +16,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from minmoves.engines.seam import Engine, WorkerLostError
 from minmoves.errors import RunError
 from minmoves.job import Running
+from minmoves.work import Work
 from minmoves_solvers.meter import Limits
 from minmoves_solvers.results import unanswered
 from minmoves_solvers.shard import Report, Shard
@@ -27,34 +28,14 @@ from minmoves_solvers.shard import Report, Shard
 log = logging.getLogger(__name__)
 
 COMPILING = "Compiling kernels for this machine. This happens once, and takes some seconds."
-_SHARD_SECONDS = 0.1
+_SHARD_SECONDS = 0.25
 _DRIVER_SECONDS_A_WORKER = 0.005  # with many workers, shards grow so that the driver keeps up
 _FIRST_SHARD_ROWS, _MOST_GROWTH = 32, 8
 _POLL_SECONDS = 0.1
 _TRUSTED_AFTER_SECONDS = 0.3  # of solving; before that, a forecast rests on too little
+_RANKED_FROM_SECONDS_A_ROW, _RANKED_ROWS_A_WORKER = 0.01, 32
 _DEATHS_TO_FAIL = 3
 _HOPELESS_DEATHS = 64  # before any report at all: then it is not the boards
-
-
-@dataclass(frozen=True)
-class Work:
-    boards: pa.RecordBatch
-    rows: NDArray[np.int64]  # ascending
-    deaths: int = 0  # of workers that had this one row alone
-
-    def split(self, count: int) -> tuple["Work", "Work"]:
-        head = replace(self, boards=self.boards.slice(0, count), rows=self.rows[:count])
-        return head, replace(self, boards=self.boards.slice(count), rows=self.rows[count:])
-
-    def only(self, rows: NDArray[np.int64]) -> "Work":
-        if len(rows) == len(self.rows):
-            return self
-        return Work(self.boards.take(np.searchsorted(self.rows, rows)), rows)
-
-    def without(self, rows: NDArray[np.int64]) -> "Work":
-        is_left = np.ones(len(self.rows), bool)
-        is_left[np.searchsorted(self.rows, rows)] = False
-        return self.only(self.rows[is_left])
 
 
 @dataclass
@@ -82,10 +63,11 @@ class Scheduler:
         self._may_compile = False
         self._reported_at: float | None = None
         self._deaths = 0
+        self._glimpse: Future[Report] | None = None
 
     def solve(self, source: Iterable[Work], rows: int) -> Iterator[list[pa.RecordBatch]]:
         """Yields the pieces that have arrived, several times a second, until all rows are done."""
-        waiting, polled_at = iter(source), time.perf_counter()
+        waiting, polled_at, self._glimpse = iter(source), time.perf_counter(), None
         while True:
             self._dispatch(waiting, rows)
             if not self._in_flight:
@@ -101,6 +83,8 @@ class Scheduler:
     def _dispatch(self, waiting: Iterator[Work], rows_left: int) -> None:
         workers = self.engine.workers()
         self.usage.most_workers = max(self.usage.most_workers, workers)
+        if workers > 1 and self._glimpse is None:
+            self._glimpse_the_last_rows(rows_left, _RANKED_ROWS_A_WORKER * workers)
         while len(self._in_flight) < self.engine.most_in_flight():
             work = self._queue.popleft() if self._queue else next(waiting, None)
             if work is None:
@@ -113,6 +97,21 @@ class Scheduler:
                 self._queue.appendleft(rest)
             if len(work.rows):
                 self._in_flight[self.engine.submit(self._shard_of(work))] = work
+
+    def _glimpse_the_last_rows(self, rows_left: int, most: int) -> None:
+        """Have them searched for one node each, only to rank them."""
+        if self._solver_seconds_a_row < _RANKED_FROM_SECONDS_A_ROW or not self._queue:
+            return
+        held = sum(len(work.rows) for work in (*self._queue, *self._in_flight.values()))
+        count = min(most, len(self._queue[-1].rows) * 2 // 3)
+        if held == rows_left and count > 1:
+            last = self._queue.pop()
+            earlier, ranked = last.split(len(last.rows) - count)
+            self._queue.append(earlier)
+            shard = self._shard_of(ranked)
+            brief = replace(shard, run="", limits=replace(shard.limits, nodes=1))
+            self._glimpse = self.engine.submit(brief)
+            self._in_flight[self._glimpse] = ranked
 
     def _shard_seconds(self) -> float:
         return max(_SHARD_SECONDS, _DRIVER_SECONDS_A_WORKER * self.engine.workers())
@@ -136,6 +135,10 @@ class Scheduler:
             report = future.result()
         except WorkerLostError as error:
             return self._after_death(work, error)
+        if future is self._glimpse:
+            self.usage.busy_seconds += report.busy_seconds
+            self._queue.extend(work.hardest_first(report.piece))
+            return None
         if report.needs_compiling and not self._may_compile:
             log.info(COMPILING)
             self._may_compile = True

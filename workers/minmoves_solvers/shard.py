@@ -20,7 +20,7 @@ from minmoves_solvers.results import PIECE_SCHEMA, answered, unanswered
 
 @dataclass(frozen=True)
 class Shard:
-    run: str  # the memo lasts for as long as this stays the same
+    run: str  # the memo lasts for as long as this stays the same; empty for none
     boards: pa.RecordBatch
     rows: NDArray[np.int64]  # each board's row in the input
     limits: Limits
@@ -69,14 +69,14 @@ def _solve(shard: Shard, meter: Meter) -> Report:
     started_at, loaded_before = time.perf_counter(), cache.seconds_spent()
     worker = f"{socket.gethostname()}:{os.getpid()}"
     decoded = decode(shard.boards)
-    pieces, slow_rows = [], [shard.rows[:0]]
+    pieces, slow_rows, memo = [], [shard.rows[:0]], _memo_of(shard.run) if shard.run else Memo()
     if decoded.problems or not decoded.groups:
         rows = shard.rows[list(decoded.problems)]
         pieces.append(unanswered(rows, "invalid", list(decoded.problems.values()), worker))
     for group in decoded.groups:
         if pieces and meter.is_used_up():
             break
-        answers, cached = _memo_of(shard.run).solve(group, meter)
+        answers, cached = memo.solve(group, meter)
         rows, outcomes = shard.rows[group.positions], answers.outcome.array
         piece = answered(rows, answers, cached, shard.limits, worker)
         finished = (outcomes != PENDING) & (outcomes != DEFERRED)

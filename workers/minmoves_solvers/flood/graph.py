@@ -27,6 +27,8 @@ class Graph(NamedTuple):
     neighbours: Lists  # by region; padded with the region itself
     members: Lists  # by colour: its regions, furthest first
     halo: Lists  # by colour: the regions that touch it, furthest first
+    # By region: the furthest one of its colour that touches no colour which it does not touch.
+    escort: Ints
     reach: Ints  # the first i regions touch only the first reach[i]
 
     @classmethod
@@ -37,6 +39,7 @@ class Graph(NamedTuple):
             neighbours=Lists(ints(cells + 1, np.int32), ints((4 + GROUP) * cells, np.int32)),
             members=Lists(ints(MAX_COLOURS + 1, np.int32), ints(cells + 1, np.int32)),
             halo=Lists(ints(MAX_COLOURS + 1, np.int32), ints(4 * cells + 1, np.int32)),
+            escort=ints(cells, np.int32),
             reach=ints(cells + 1, np.int32),
         )
 
@@ -137,7 +140,7 @@ def link_regions(regions: int, survey: Survey, graph: Graph) -> None:
 
 @kernel
 def list_by_colour(regions: int, colours: int, survey: Survey, graph: Graph) -> None:
-    """Fill in `members` and `halo`."""
+    """Fill in `members`, `halo` and `escort`."""
     touched, (starts, items) = survey.marks, graph.neighbours
     for region in range(regions):
         found = 0
@@ -155,6 +158,11 @@ def list_by_colour(regions: int, colours: int, survey: Survey, graph: Graph) -> 
             )
         graph.members.starts[colour + 1] = member_count
         graph.halo.starts[colour + 1] = halo_count
+    for region in range(regions):
+        position = graph.members.starts[graph.colour_of[region]]
+        while touched[graph.members.items[position]] & ~touched[region]:
+            position += 1
+        graph.escort[region] = graph.members.items[position]
 
 
 @inline

@@ -81,10 +81,29 @@ def play_and_bound(graph: Graph, size: Size, blocks: Blocks, allowance: int) -> 
         if moves == 0:
             for region in range(64 * size.words):
                 blocks.children[region] = now[region] if region < size.regions else repeat(0)
+            _fill_pockets(graph, now, blocks.children, band)
         if all_set(won):
             return moves + 1
         source, band = now, _narrowed(now, after, band)
     return allowance + 1
+
+
+@inline
+def _fill_pockets(graph: Graph, exposed: Vectors, filled: Vectors, band: Band) -> None:
+    """Count a hidden region as exposed if all its neighbours are and its escort is not.
+
+    It leads nowhere new, and whichever move exposes the escort will expose it too. States that
+    differ only in such pockets then fall to the subset test.
+    """
+    starts, items = graph.neighbours
+    for region in range(band.first, band.stop):
+        enclosed = ~(exposed[graph.escort[region]] | exposed[region])
+        if graph.escort[region] == region or not any_set(enclosed):
+            continue
+        for position in range(starts[region], starts[region + 1]):
+            if items[position] != region:
+                enclosed &= exposed[items[position]]
+        filled[region] |= enclosed
 
 
 @inline
