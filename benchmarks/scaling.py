@@ -80,10 +80,8 @@ def make_boards(sets: Path) -> None:
             "--seed",
             1,
         )
-    easy, hard = (
-        pq.read_table("easy.parquet")["board"].to_pylist(),
-        (sets / "b24c6.txt").read_text().split()[:100],
-    )
+    easy = pq.read_table("easy.parquet")["board"].to_pylist()
+    hard = (sets / "b24c6.txt").read_text().split()[:100]
     pq.write_table(pa.table({"board": easy + hard}), "mixed.parquet")
 
 

@@ -30,14 +30,9 @@ def solve(boards: str, *flags: object) -> tuple[object, ...]:
 
 def write_4x4(path: str, puzzle: str, count: int) -> None:
     """Random boards, with repeats since there are only 65,536, in one huge row group."""
-    cells = all_boards(2, (4, 4), 0, 1 << 16)
-    texts = Group(
-        PUZZLES[puzzle], np.arange(len(cells)), cells, np.zeros(len(cells), np.int16)
-    ).texts()
-    boards = texts.take(np.random.default_rng(1).integers(0, len(cells), count))
-    pq.write_table(
-        pa.table({"puzzle": pa.repeat(puzzle, count), "board": boards}), path, row_group_size=count
-    )
+    every = Group.of(PUZZLES[puzzle], all_boards(2, (4, 4), 0, 1 << 16)).as_table()
+    boards = every.take(np.random.default_rng(1).integers(0, len(every), count))
+    pq.write_table(pa.table(boards), path, row_group_size=count)
 
 
 def generate(path: str, puzzle: str, size: str, count: int, *flags: str) -> None:

@@ -74,10 +74,8 @@ def goals_of(puzzle, rows, cols):
 
 def fewest_presses_of_all(puzzle, rows, cols):
     """Breadth-first search back from the goals, over every solvable board."""
-    masks, distance = (
-        press_masks(puzzle, rows, cols),
-        dict.fromkeys(goals_of(puzzle, rows, cols), 0),
-    )
+    masks = press_masks(puzzle, rows, cols)
+    distance = dict.fromkeys(goals_of(puzzle, rows, cols), 0)
     waiting = deque(distance)
     while waiting:
         board = waiting.popleft()

@@ -22,7 +22,7 @@ from minmoves_solvers.columns import (
     plain_type,
     whole_numbers,
 )
-from minmoves_solvers.notation import symbols_problem
+from minmoves_solvers.notation import symbols_problem, without_giants
 from minmoves_solvers.puzzle import Puzzle, find_puzzle
 from minmoves_solvers.results import RESULT_SCHEMA
 
@@ -99,9 +99,8 @@ def with_flags(batch: pa.RecordBatch, reading: Reading) -> pa.RecordBatch:
 
 def for_workers(batch: pa.RecordBatch) -> pa.RecordBatch:
     """Only the columns that say what a board is."""
-    return pa.record_batch(
-        {name: plain(batch[name]) for name in BOARD_COLUMNS if name in batch.schema.names}
-    )
+    columns = {name: plain(batch[name]) for name in BOARD_COLUMNS if name in batch.schema.names}
+    return pa.record_batch(columns | {"board": without_giants(columns["board"])})
 
 
 def has_results(names: Sequence[str]) -> bool:

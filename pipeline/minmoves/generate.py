@@ -16,6 +16,7 @@ from minmoves.run import solve_in_memory
 from minmoves.sampling import SolvableBoards, all_boards, random_boards, scrambled_boards
 from minmoves.scheduler import Scheduler
 from minmoves.symmetry import SeenBoards
+from minmoves.tally import value_counts
 from minmoves_solvers.batch import Cells
 from minmoves_solvers.boards import Group
 from minmoves_solvers.columns import to_mask
@@ -64,11 +65,9 @@ def generate(request: Request, running: Running) -> Generator[pa.RecordBatch, No
     with open_engine(running if request.lengths else Running(engine="inline")) as engine:
         selector = _Selector(request, Scheduler(engine, running), stream.may_repeat)
         for cells in stream.batches():
-            texts = selector.chosen_from(cells)
-            ids, made = np.arange(made, made + len(texts)), made + len(texts)
-            yield pa.record_batch(
-                [ids, pa.repeat(request.puzzle.name, len(ids)), texts], schema=SCHEMA
-            )
+            chosen = selector.chosen_from(cells)
+            yield chosen.add_column(0, "id", pa.array(np.arange(made, made + len(chosen))))
+            made += len(chosen)
             if made == request.count:
                 return
     if request.count is not None or made == 0:
@@ -128,45 +127,30 @@ class _Selector:
             self._shares = {n: each + (place < extra) for place, n in enumerate(request.lengths)}
         self._effort_in_vain = 0
 
-    def chosen_from(self, cells: Cells) -> pa.Array:
+    def chosen_from(self, cells: Cells) -> pa.RecordBatch:
         request = self._request
         room = len(cells) if request.count is None else request.count - self._taken.total()
-        texts = Group(
-            request.puzzle, np.arange(len(cells)), cells, np.zeros(len(cells), np.int16)
-        ).texts()
+        boards = Group.of(request.puzzle, cells).as_table()
         lengths, is_wanted = np.zeros(len(cells), np.int32), np.ones(len(cells), bool)
         efforts, results = np.full(len(cells), cells[0].size), None
         if request.lengths:
-            boards = pa.record_batch(
-                {"board": texts, "puzzle": pa.repeat(request.puzzle.name, len(cells))}
-            )
             results = solve_in_memory(self._scheduler, boards)
-            lengths, efforts = (
-                results["length"].fill_null(-1).to_numpy(),
-                efforts + results["nodes"].to_numpy(),
-            )
+            lengths = results["length"].fill_null(-1).to_numpy()
+            efforts = efforts + results["nodes"].to_numpy()
             is_wanted = (lengths >= request.lengths.start) & (lengths < request.lengths.stop)
         if self._seen is not None:
             efforts = efforts + _EFFORT_TO_REMEMBER * (is_wanted | (request.lengths is None))
             is_wanted[is_wanted] = self._seen.admit(cells[is_wanted])
         for length, share in self._shares.items():
-            is_wanted[
-                np.flatnonzero(is_wanted & (lengths == length))[share - self._taken[length] :]
-            ] = False
+            fitting = np.flatnonzero(is_wanted & (lengths == length))
+            is_wanted[fitting[share - self._taken[length] :]] = False
         chosen = np.flatnonzero(is_wanted)[:room]
         looked_at = chosen[-1] + 1 if len(chosen) == room else len(cells)
         if results is not None:
-            _require_proofs(results.slice(0, looked_at), texts)
-        self._taken.update(
-            dict(
-                zip(
-                    *(part.tolist() for part in np.unique(lengths[chosen], return_counts=True)),
-                    strict=True,
-                )
-            )
-        )
+            _require_proofs(results.slice(0, looked_at), boards["board"])
+        self._taken.update(value_counts(lengths[chosen]))
         self._spend(efforts[:looked_at], chosen)
-        return texts.take(chosen)
+        return boards.take(chosen)
 
     def shortfall(self) -> str:
         wanted = self._request.count

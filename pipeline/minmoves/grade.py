@@ -17,6 +17,7 @@ from minmoves.errors import InputError
 from minmoves.formats.tables import as_text, find_column
 from minmoves.proofs import replay
 from minmoves.result_table import read_results
+from minmoves.tally import value_counts
 from minmoves_solvers.boards import decode
 from minmoves_solvers.columns import plain, to_mask
 
@@ -68,11 +69,8 @@ class Grader:
         self.score = Score()
         # The ids are matched first, in one go; the boards then stream past.
         ids = [_ids_of(batch, first) for first, batch in read_results(results)]
-        self.schema = (
-            SCHEMA.set(0, pa.field("id", ids[0][0].type))
-            if len({own.type for own, _ in ids}) == 1
-            else SCHEMA
-        )
+        id_types = {own.type for own, _ in ids}
+        self.schema = SCHEMA.set(0, pa.field("id", *id_types)) if len(id_types) == 1 else SCHEMA
         self._places = self._match(
             pa.chunked_array([as_text(own) for own, _ in ids], pa.string()),
             any(has for _, has in ids),
@@ -82,10 +80,8 @@ class Grader:
         for first, results in read_results(self._results):
             answers = self._answers.take(self._places.slice(first, len(results)))
             grades, lengths, optimum = self._grade(results, answers, first)
-            for (best, grade), count in Counter(
-                zip(optimum.tolist(), grades.tolist(), strict=True)
-            ).items():
-                self.score.by_optimum[best][grade] += count
+            for best in np.unique(optimum).tolist():
+                self.score.by_optimum[best].update(value_counts(grades[optimum == best]))
             self.score.total_gap += int((lengths - optimum)[grades == _LONGER].sum())
             ids = _ids_of(results, first)[0]
             columns = [
@@ -111,21 +107,8 @@ class Grader:
                     "and no ids to match them by"
                 )
             return pa.array(np.arange(len(ids)), mask=np.arange(len(ids)) >= len(theirs))
-        for path, column in ((self._results, ids), (self._answers_path, theirs)):
-            counts = column.value_counts()
-            repeated = counts.filter(
-                pc.or_(pc.greater(counts.field("counts"), 1), counts.field("values").is_null())
-            )
-            if len(repeated):
-                value = repeated[0]["values"].as_py()
-                raise InputError(
-                    f"{path}: "
-                    + (
-                        "a row has no id"
-                        if value is None
-                        else f"the id {value!r} appears more than once"
-                    )
-                )
+        _require_unique(ids, self._results)
+        _require_unique(theirs, self._answers_path)
         places = pc.index_in(ids, theirs).combine_chunks()
         if strays := len(theirs) - (len(places) - places.null_count):
             log.warning("%s: %d answers have an id that no board has", self._answers_path, strays)
@@ -141,33 +124,25 @@ class Grader:
             _UNPROVEN,
         )
         optimum[to_mask(pc.equal(status, "unsolvable"))] = _UNSOLVABLE
-        grades, lengths = (
-            np.full(len(results), _UNGRADED, np.int8),
-            np.full(len(results), -1, np.int32),
-        )
+        grades = np.full(len(results), _UNGRADED, np.int8)
+        lengths = np.full(len(results), -1, np.int32)
         for group in decode(results).groups:
             given, best = answers.take(group.positions), optimum[group.positions]
-            moves = (
-                pc.coalesce(given["colours"], given["moves"])
-                if group.puzzle.floods
-                else given["moves"]
-            )
+            moves = given["moves"]
+            if group.puzzle.floods:
+                moves = pc.coalesce(given["colours"], moves)
             is_malformed = to_mask(given["is_malformed"]) & to_mask(moves.is_null())
             is_legal, wins = replay(group, moves)
             length = pc.list_value_length(moves).fill_null(-1).to_numpy()
             floor = results["lower_bound"].take(group.positions).fill_null(0).to_numpy()
-            for index in np.flatnonzero(wins & ((length < floor) | (best == _UNSOLVABLE)))[
-                :1
-            ].tolist():
-                claim = (
-                    "that it is unsolvable"
-                    if best[index] == _UNSOLVABLE
-                    else f"that it needs {floor[index]}"
-                )
+            beats_the_proof = wins & ((length < floor) | (best == _UNSOLVABLE))
+            if beats_the_proof.any():
+                at = beats_the_proof.argmax()
+                claim = "is unsolvable" if best[at] == _UNSOLVABLE else f"needs {floor[at]}"
                 raise InputError(
-                    f"THE REFERENCE IS WRONG: the answer for row {first + group.positions[index]} "
-                    "(from 0) wins in "
-                    f"{length[index]} moves, but {self._results} claims proof {claim}"
+                    f"THE REFERENCE IS WRONG: {self._results} claims proof that row "
+                    f"{first + group.positions[at]} (from 0) {claim}, "
+                    f"but the answer wins it in {length[at]} moves"
                 )
             choices = {
                 _UNGRADED: best == _UNPROVEN,
@@ -181,11 +156,18 @@ class Grader:
         return grades, lengths, optimum.astype(np.int32)
 
 
+def _require_unique(ids: pa.Array, path: Path) -> None:
+    if ids.null_count:
+        raise InputError(f"{path}: a row has no id")
+    counts = ids.value_counts()
+    repeated = counts.filter(pc.greater(counts.field("counts"), 1)).field("values")
+    if len(repeated):
+        raise InputError(f"{path}: the id {repeated[0].as_py()!r} appears more than once")
+
+
 def _ids_of(results: pa.RecordBatch, first: int) -> tuple[pa.Array, bool]:
     """The file's own ids, or else row numbers; and which of the two."""
     name = find_column(results.schema.names, "id")
-    return (
-        (plain(results[name]), True)
-        if name
-        else (pa.array(np.arange(first, first + len(results))), False)
-    )
+    if name is None:
+        return pa.array(np.arange(first, first + len(results))), False
+    return plain(results[name]), True

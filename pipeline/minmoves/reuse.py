@@ -71,10 +71,8 @@ class OldAnswers:
         is_unsolvable = np.array([moves is None for moves in lists], bool)
         lengths = np.array([len(moves or b"") // 2 for moves in lists], np.int32)
         moves = np.frombuffer(b"".join(filter(None, lists)), np.int16)
-        offsets, length = (
-            offsets_of(lengths).astype(np.int32),
-            pa.array(lengths, mask=is_unsolvable),
-        )
+        offsets = offsets_of(lengths).astype(np.int32)
+        length = pa.array(lengths, mask=is_unsolvable)
         return make_piece(
             np.array(rows, np.int64),
             is_unsolvable.astype(np.int8),

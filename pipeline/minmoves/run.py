@@ -59,10 +59,8 @@ def run_job(job: Job, progress: Progress = lambda *_: None) -> Summary:
             raise InputError(f"{job.output} cannot hold the input's columns: {error}") from None
         settings = _settings_that_affect_answers(job)
         tie = {"input": digest} | settings
-        journal, tally = (
-            stack.enter_context(open_journal(output.folder, tie, restart=job.restart)),
-            Tally(),
-        )
+        journal = stack.enter_context(open_journal(output.folder, tie, restart=job.restart))
+        tally = Tally()
         journal.recover(tally.add)
         if resumed := tally.rows:
             log.info("Resuming: kept %s of %s rows.", f"{resumed:,}", f"{spool.rows:,}")
@@ -113,10 +111,8 @@ def in_order(pieces: Iterable[pa.RecordBatch], first: int, stop: int) -> pa.Reco
     results = parts[0] if len(parts) == 1 else pa.concat_batches(parts)
     rows = results["row"].to_numpy() - first
     if not np.array_equal(rows, np.arange(stop - first)):
-        places, wanted = (
-            np.full(stop - first, -1),
-            np.flatnonzero((rows >= 0) & (rows < stop - first)),
-        )
+        places = np.full(stop - first, -1)
+        wanted = np.flatnonzero((rows >= 0) & (rows < stop - first))
         places[rows[wanted]] = wanted
         if (places < 0).any():
             raise RunError(

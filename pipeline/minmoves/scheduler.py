@@ -72,7 +72,8 @@ class Scheduler:
             self._dispatch(waiting, rows)
             if not self._in_flight:
                 return
-            done, _ = wait(self._in_flight, _POLL_SECONDS, FIRST_COMPLETED)
+            wait(self._in_flight, _POLL_SECONDS, FIRST_COMPLETED)
+            done = [future for future in self._in_flight if future.done()]  # or cancelled
             pieces = [piece for future in done if (piece := self._receive(future)) is not None]
             rows -= sum(map(len, pieces))
             yield pieces

@@ -13,7 +13,8 @@ from minmoves.formats.tables import find_column
 from minmoves.result_table import read_results
 from minmoves.tally import Tally
 from minmoves_solvers.boards import decode
-from minmoves_solvers.columns import distinct_text, to_mask
+from minmoves_solvers.columns import distinct_text
+from minmoves_solvers.results import STATUSES
 
 _SLOWEST_LISTED = 5
 
@@ -28,13 +29,8 @@ class _Kind:
 
     def add(self, results: pa.RecordBatch) -> None:
         self.tally.add(results)
-        optimal = (
-            results["length"]
-            .fill_null(0)
-            .to_numpy()[to_mask(pc.equal(results["status"], "optimal"))]
-        )
-        lengths, counts = np.unique(optimal, return_counts=True)
-        self.lengths.update(dict(zip(lengths.tolist(), counts.tolist(), strict=True)))
+        is_optimal = pc.equal(results["status"], "optimal")
+        self.lengths.update(value_counts(results["length"].filter(is_optimal).drop_null()))
         places = pc.top_k_unstable(results["solve_ns"].fill_null(0), _SLOWEST_LISTED)
         rows = results.take(places).drop_columns("cached").to_pylist()
         self.slowest += [row for row in rows if row["solve_ns"]]
@@ -85,8 +81,7 @@ def gather_stats(path: Path) -> dict[str, Any]:
     return {
         "boards": boards_of.total(),
         "counts": {
-            status: sum(kind.tally.counts[status] for kind in kinds.values())
-            for status in Tally().counts
+            status: sum(kind.tally.counts[status] for kind in kinds.values()) for status in STATUSES
         },
         "groups": groups,
         "workers": [

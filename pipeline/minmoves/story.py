@@ -65,11 +65,9 @@ def tell(result: pa.RecordBatch, where: str) -> Story:
         raise InputError(f"{where} is not a board: {decoded.problems[0]}")
     if faults := faults_in(result, decoded):
         raise InputError(f"{where} does not hold up: {faults[0]}")
-    group, status, moves = (
-        decoded.groups[0],
-        result["status"][0].as_py(),
-        result["moves"][0].as_py(),
-    )
+    group = decoded.groups[0]
+    status = result["status"][0].as_py()
+    moves = result["moves"][0].as_py()
     puzzle, (rows, cols) = group.puzzle, group.shape
     own_symbols = result["symbols"][0].as_py() if "symbols" in result.schema.names else None
     symbols = str(own_symbols or "").strip()
@@ -78,9 +76,8 @@ def tell(result: pa.RecordBatch, where: str) -> Story:
         reason = checked_invariants(puzzle, rows, cols)[reasons_unsolvable(group)[0]].astype(bool)
         verdict, frames = "unsolvable", [Frame("the reason", group.cells[0], reason)]
         note = (
-            f"Every press toggles an even number of the marked cells. An odd number of them "
-            f"({group.cells[0][reason].sum()}) show {symbols[1]}, and on a won board that number "
-            "is even."
+            "Every press toggles an even number of the marked cells. On a won board, an even "
+            f"number of them show {symbols[1]}; here that number is {group.cells[0][reason].sum()}."
         )
     else:
         frames = _steps(group, moves or [], symbols)

@@ -1,15 +1,21 @@
 """Counts and time percentiles of any number of result rows, in fixed memory."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from minmoves_solvers.columns import to_mask
 from minmoves_solvers.results import STATUSES
 
 _BUCKETS_AN_OCTAVE = 64  # so a percentile is right to within 1%
+
+
+def value_counts(values: pa.Array | NDArray[np.integer]) -> dict[Any, int]:
+    return {entry["values"]: entry["counts"] for entry in pc.value_counts(values).to_pylist()}
 
 
 class Times:
@@ -39,8 +45,7 @@ class Tally:
     def add(self, results: pa.RecordBatch) -> None:
         """Times are of the boards that a solver really worked on."""
         self.rows += len(results)
-        for entry in results["status"].value_counts().to_pylist():
-            self._statuses[entry["values"]] += entry["counts"]
+        self._statuses.update(value_counts(results["status"]))
         times = results["solve_ns"].fill_null(0).to_numpy()
         self.times.add(times[(times > 0) & ~to_mask(results["cached"])])
 

@@ -14,6 +14,7 @@ from minmoves.errors import InputError
 from minmoves.formats.tables import find_column, list_names
 from minmoves.proofs import faults_in
 from minmoves.result_table import read_results
+from minmoves.tally import value_counts
 from minmoves_solvers.boards import Decoded, decode
 from minmoves_solvers.columns import MISSING, NOT_WHOLE, to_mask, whole_numbers
 
@@ -47,8 +48,7 @@ def verify(
     other = _Other(against) if against else None
     for first, results in read_results(path):
         decoded = decode(results)
-        for entry in results["status"].value_counts().to_pylist():
-            findings.statuses[entry["values"]] += entry["counts"]
+        findings.statuses.update(value_counts(results["status"]))
         findings.fail(results, first, faults_in(results, decoded))
         if expect is not None:
             findings.fail(results, first, _against_expected(results, expect, path, findings))

@@ -181,11 +181,9 @@ def distances(puzzle):
 
 
 def greedy_presses(puzzle, board):
-    lit, masks, goals = (
-        number_of(board),
-        oracles.press_masks(puzzle, 4, 4),
-        oracles.goals_of(puzzle, 4, 4),
-    )
+    lit = number_of(board)
+    masks = oracles.press_masks(puzzle, 4, 4)
+    goals = oracles.goals_of(puzzle, 4, 4)
     for presses in range(17):
         if lit in goals:
             return presses

@@ -249,3 +249,16 @@ def test_the_shell_completes_puzzles(monkeypatch):
         [Path(sys.executable).with_name("minmoves")], capture_output=True, text=True, check=True
     )
     assert run.stdout.split() == ["flood", "flip"]
+
+
+@pytest.mark.parametrize(
+    "giant", ["0" * 40_000, [0] * 40_000, [[0] * 200] * 200], ids=["text", "flat", "nested"]
+)
+def test_a_giant_board_is_refused_by_its_size(giant):
+    table = solve([giant[:1], giant, None, giant], "flood").to_pydict()
+    assert [("over 32,768 bytes" in (message or "")) for message in table["message"]] == [
+        False,
+        True,
+        False,
+        True,
+    ]

@@ -269,3 +269,9 @@ def test_99problems_are_read_and_proven_as_published():
     table = solved_file(FLOOD_SETS / "99problems", "--memory-limit", "1GB")
     assert table["length"] == table["known_length"].cast(pa.int32()) == table["lower_bound"]
     assert len(table) == 99
+
+
+def test_flat_lines_are_written_with_separators():
+    path = write("b.lines", "0120\n0\n012\n01/10\n012112221\n1.2E+008\n0110\n")
+    expected = ["01/20", "0/", "012", "01/10", "012/112/221", "1.2E+008", "01/10"]
+    assert solved_file(path, *FLOOD)["board"].to_pylist() == expected

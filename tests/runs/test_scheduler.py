@@ -38,7 +38,6 @@ class MakeBelieve(Engine):
         is_glimpse, luck = shard.limits.nodes == 1, self._random.random()
         if luck < self._mishaps and len(costs) > 1:
             future.cancel()
-            future.set_running_or_notify_cancel()
         elif costs.min() < 0 or (luck < 2 * self._mishaps and len(costs) > 1):
             future.set_exception(WorkerLostError("killed"))
         else:
@@ -49,10 +48,8 @@ class MakeBelieve(Engine):
             )
             rows, costs = shard.rows[:done], costs[:done]
             columns = {"nodes": costs * (not is_glimpse), "length": costs.astype(np.int32)}
-            piece, seconds = (
-                make_piece(rows, np.zeros(len(rows), np.int8), "w", **columns),
-                costs.sum() / 1000,
-            )
+            piece = make_piece(rows, np.zeros(len(rows), np.int8), "w", **columns)
+            seconds = costs.sum() / 1000
             future.set_result(Report(piece, shard.rows[done : done + 1], seconds, seconds))
             self.shards += [replace(shard, rows=rows)] * (not is_glimpse)
         return future

@@ -178,10 +178,8 @@ def test_large_refrigerators_are_proven_alike_with_their_lines_shuffled(shape):
 )
 def test_limits_leave_a_winning_set_and_a_true_bound(puzzle, side, limit):
     board = solvable(puzzle, 9, 1, side, side)[0]
-    answer, exact = (
-        minmoves.solve_board(board, puzzle, **limit),
-        minmoves.solve_board(board, puzzle),
-    )
+    answer = minmoves.solve_board(board, puzzle, **limit)
+    exact = minmoves.solve_board(board, puzzle)
     assert (answer.status, exact.status) == ("bounded", "optimal")
     assert answer.lower_bound <= exact.length <= answer.length
     assert oracles.wins(puzzle, board.tolist(), answer.moves)

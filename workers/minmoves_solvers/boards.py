@@ -43,6 +43,11 @@ class Group:
     cells: Cells
     starts: NDArray[np.int16]
 
+    @classmethod
+    def of(cls, puzzle: Puzzle, cells: Cells) -> "Group":
+        """Boards that stand alone, starting top left."""
+        return cls(puzzle, np.arange(len(cells)), cells, np.zeros(len(cells), np.int16))
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.cells.shape[1], self.cells.shape[2]
@@ -58,14 +63,21 @@ class Group:
         cells = self.cells.reshape(count, self.shape[0] * self.shape[1])
         return rows_as_binary(np.hstack([np.tile(label, (count, 1)), starts, cells]))
 
-    def texts(self, symbols: str = "") -> pa.Array:
-        """Board text, always with a separator so that nothing takes it for a number."""
-        count, rows, cols = self.cells.shape
-        alphabet = np.frombuffer((symbols or self.puzzle.alphabets[0]).encode(), np.uint8)
-        text = np.full((count, rows, cols + 1), ord("/"), np.uint8)
-        text[:, :, :cols] = alphabet[self.cells]
-        flat = text.reshape(count, rows * (cols + 1))
-        return rows_as_binary(flat if rows == 1 else flat[:, :-1]).cast(pa.string())
+    def texts(self) -> pa.Array:
+        return rows_joined(np.frombuffer(self.puzzle.alphabets[0].encode(), np.uint8)[self.cells])
+
+    def as_table(self) -> pa.RecordBatch:
+        names = pa.repeat(self.puzzle.name, len(self.cells))
+        return pa.record_batch({"puzzle": names, "board": self.texts()})
+
+
+def rows_joined(symbols: NDArray[np.uint8]) -> pa.Array:
+    """Board text from ASCII[boards, rows, cols], always with a separator."""
+    count, rows, cols = symbols.shape
+    text = np.full((count, rows, cols + 1), ord("/"), np.uint8)
+    text[:, :, :cols] = symbols
+    flat = text.reshape(count, rows * (cols + 1))
+    return rows_as_binary(flat if rows == 1 else flat[:, :-1]).cast(pa.string())
 
 
 @dataclass

@@ -41,10 +41,8 @@ class Memo:
         keys, copy_of = encoded.dictionary, encoded.indices.to_numpy()
         originals = np.unique(copy_of, return_index=True)[1]
         distinct = group.subset(originals)
-        answers, slots = (
-            Answers.for_boards(Boards.of(distinct.cells, distinct.starts)),
-            _slots(distinct),
-        )
+        answers = Answers.for_boards(Boards.of(distinct.cells, distinct.starts))
+        slots = _slots(distinct)
         for index in np.flatnonzero(self._filter[slots]).tolist():
             self._recall(keys[index].as_py(), answers, index)
         fresh = np.flatnonzero(answers.outcome.array == PENDING)

@@ -69,6 +69,32 @@ def symbol_values(puzzle: Puzzle, symbols: str) -> dict[str, int]:
     return lenient | exact
 
 
+def without_giants(boards: pa.Array) -> pa.Array:
+    """Swap each oversized board for one just too long, so that it is never copied or decoded."""
+    if boards.nbytes <= MAX_BOARD_BYTES or pa.types.is_null(boards.type):
+        return boards
+    is_giant = _sizes(boards) > MAX_BOARD_BYTES
+    if not is_giant.any():
+        return boards
+    stand_in = pa.array(["0" * (MAX_BOARD_BYTES + 1)])
+    if is_list(boards.type):
+        stand_in = pa.LargeListArray.from_arrays(
+            [0, MAX_BOARD_BYTES + 1], pa.nulls(MAX_BOARD_BYTES + 1, boards.type.value_type)
+        )
+    kept = pa.concat_arrays([stand_in.cast(boards.type), boards.filter(pa.array(~is_giant))])
+    return kept.take(np.where(is_giant, 0, np.cumsum(~is_giant)))
+
+
+def _sizes(values: pa.Array) -> NDArray[np.int64]:
+    """Bytes of text, or items of lists."""
+    if is_text(values.type):
+        return np.asarray(pc.binary_length(values).fill_null(0), np.int64)
+    offsets, items = unpack_lists(values)
+    if is_list(items.type) or is_text(items.type):
+        offsets = offsets_of(_sizes(items))[offsets]
+    return np.diff(offsets)
+
+
 def scan_boards(boards: pa.Array, puzzle: Puzzle, symbols: str) -> Scan:
     """Scan a column of a plain type. A null board has no cells."""
     if is_list(boards.type) and is_text(_innermost(boards.type)):

@@ -20,9 +20,7 @@ _INPUT_HELP = "Files, folders, or - for standard input."
 
 
 def solve(
-    input: Annotated[
-        list[Path] | None, typer.Argument(metavar="[INPUT]...", help=_INPUT_HELP)
-    ] = None,
+    input: Annotated[list[Path] | None, typer.Argument(metavar="INPUT", help=_INPUT_HELP)] = None,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -84,7 +82,7 @@ def solve(
 
 
 def convert(
-    input: Annotated[list[Path], typer.Argument(metavar="INPUT...", help=_INPUT_HELP)],
+    input: Annotated[list[Path], typer.Argument(metavar="INPUT", help=_INPUT_HELP)],
     output: options.Output,
     to: options.To = None,
     overwrite: options.Overwrite = False,

@@ -80,7 +80,7 @@ def make(
 @app.command()
 def validate(
     name: ProblemName,
-    inputs: Annotated[list[Path], typer.Argument(metavar="IN...", help="Input files.")],
+    inputs: Annotated[list[Path], typer.Argument(metavar="IN", help="Input files.")],
 ) -> None:
     """Hold inputs to the statement's limits and exact layout.
 

@@ -97,7 +97,6 @@ class RayEngine(Engine):
             future.set_result(pickle.loads(result))
         except (
             errors.RayTaskError,
-            errors.RuntimeEnvSetupError,
             errors.TaskUnschedulableError,
         ) as error:
             future.set_exception(RunError(f"a Ray task failed: {error}"))

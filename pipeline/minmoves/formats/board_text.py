@@ -1,8 +1,10 @@
 """Boards alone, as text: `lines` has one a line, `grids` a row a line."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -10,10 +12,13 @@ from minmoves.formats.sources import Source
 from minmoves.formats.tables import record_batches
 from minmoves.formats.text import MAX_LINE, numbered_lines, plain_chunks
 from minmoves.job import Reading
-from minmoves_solvers.boards import Group
+from minmoves_solvers.boards import Group, rows_joined
+from minmoves_solvers.columns import group_positions, to_mask
 from minmoves_solvers.puzzle import PUZZLES
 
 COLOURS = PUZZLES["flood"].alphabets[0]
+# Printable ASCII without separators, brackets, or the decimal marks of a mangled number.
+_FLAT = r"^[!-+\-0-Z^-{}~]+$"
 _SCHEMA = pa.schema({"board": pa.string()})
 
 
@@ -29,7 +34,22 @@ def read_lines(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
         wanted = pc.not_equal(lines, "")
         if has_comments(reading) and "#" in text:
             wanted = pc.and_not(wanted, pc.match_substring_regex(lines, r"^#(\s|$)"))
-        yield pa.record_batch([lines.filter(wanted)], schema=_SCHEMA)
+        yield pa.record_batch([_with_separators(lines.filter(wanted), reading)], schema=_SCHEMA)
+
+
+def _with_separators(lines: pa.Array, reading: Reading) -> pa.Array:
+    """Put / between the rows of flat boards, so that no spreadsheet takes them for numbers."""
+    is_flat = to_mask(pc.match_substring_regex(lines, _FLAT))
+    lengths = np.where(is_flat, pc.binary_length(lines).to_numpy(), 0)
+    parts, groups = [], group_positions(lengths)
+    for positions in groups:
+        part, length = lines.take(positions), int(lengths[positions[0]])
+        rows, cols = reading.size or (math.isqrt(length),) * 2
+        if length and rows * cols == length:
+            cells = np.frombuffer(part.buffers()[2], np.uint8, len(part) * length)
+            part = rows_joined(cells.reshape(-1, rows, cols))
+        parts.append(part)
+    return pa.concat_arrays(parts).take(np.argsort(np.concatenate(groups))) if parts else lines
 
 
 def paragraphs(source: Source, reading: Reading) -> Iterator[list[str]]:

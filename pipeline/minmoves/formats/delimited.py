@@ -58,10 +58,8 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
             else "the file is empty"
         )
     names = [name or f"column_{place}" for place, name in enumerate(header.names, 1)]
-    header, text_columns = (
-        header._replace(names=names),
-        (*_ALWAYS_TEXT, loosely(reading.board_column)),
-    )
+    header = header._replace(names=names)
+    text_columns = (*_ALWAYS_TEXT, loosely(reading.board_column))
     line = 1 + count_lines(text[: header.end])
     for first_line, records in _whole_records(
         source, header, line, chain([text[header.end :]], (text for _, text in chunks))

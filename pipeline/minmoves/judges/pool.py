@@ -55,10 +55,7 @@ def build_pool(problem: Problem, shape: tuple[int, int], seed: int, size: int) -
 
 
 def _solved(puzzle: Puzzle, cells: Cells) -> tuple[NDArray[np.int32], pa.Array]:
-    group = Group(puzzle, np.arange(len(cells)), cells, np.zeros(len(cells), np.int16))
-    results = proven_results(
-        pa.record_batch({"board": group.texts(), "puzzle": pa.repeat(puzzle.name, len(cells))})
-    )
+    results = proven_results(Group.of(puzzle, cells).as_table())
     return results["length"].fill_null(UNSOLVABLE).to_numpy(), results["moves"]
 
 
@@ -87,11 +84,9 @@ def _flood_boards(colours: int, shape: tuple[int, int], seed: int, size: int) ->
 
 def _greedy_flood(cells: Cells, colours: int) -> NDArray[np.int64]:
     """The moves taken by always playing the colour that floods the most."""
-    puzzle, moves, everyone = (
-        PUZZLES["flood"],
-        np.zeros(len(cells), np.int64),
-        np.arange(len(cells)),
-    )
+    puzzle = PUZZLES["flood"]
+    moves = np.zeros(len(cells), np.int64)
+    everyone = np.arange(len(cells))
     while not (won := puzzle.is_won(cells)).all():
         options = [
             _after_one_move(puzzle, cells, np.full(len(cells), colour)) for colour in range(colours)

@@ -142,16 +142,13 @@ def _fault_in_reply(problem: Problem, case: Case, best: Moves, words: Iterator[s
         if not all(0 <= row < rows and 0 <= col < cols for row, col in presses):
             return "a press is off the board"
         moves = [row * cols + col for row, col in presses]
-    group = Group(
-        PUZZLES[problem.puzzle], np.zeros(1, np.intp), case.cells[None], np.zeros(1, np.int16)
-    )
+    group = Group.of(PUZZLES[problem.puzzle], case.cells[None])
     if not replay(group, pa.array([moves], pa.list_(pa.int16()))).wins[0]:
         return "the presses do not solve the board"
     if problem.reply is Reply.PRESS_GRID and moves != best:
         return "an equally short grid comes before it as text"
-    return (
-        None if problem.is_any_order or moves == sorted(moves) else "the presses are not row by row"
-    )
+    is_in_order = problem.is_any_order or moves == sorted(moves)
+    return None if is_in_order else "the presses are not row by row"
 
 
 def _next(words: Iterator[str]) -> str:

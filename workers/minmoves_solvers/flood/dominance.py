@@ -235,11 +235,9 @@ def _with_subsets(index: Vectors, lacks: Ints, begin: int, end: int, struck: Lan
 @inline
 def _strike_later_block(sieve: Sieve, block: int, later: int, width: int) -> None:
     # Only a survivor that has every column which the later block shares can dominate any of it.
-    own, words, rivals = (
-        skip(sieve.slices, block * (width + 1)),
-        (width + 63) >> 6,
-        ~sieve.struck[block],
-    )
+    own = skip(sieve.slices, block * (width + 1))
+    words = (width + 63) >> 6
+    rivals = ~sieve.struck[block]
     for word in range(words - 1, -1, -1):
         needed = sieve.shared[later * words + word] & ~sieve.shared[block * words + word]
         while needed:

@@ -1,0 +1,44 @@
+"""What a release stored must open in every later one. The files in released/ are never changed."""
+
+import shutil
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from support import TESTS, cli, refusal, succeeds, write
+
+pytestmark = pytest.mark.parametrize(
+    "version", sorted((TESTS / "released").iterdir()), ids=lambda path: path.name
+)
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv", "jsonl"])
+def test_result_files(version, suffix):
+    cli("solve", version / "boards.parquet", "-o", "new.parquet")
+    assert (
+        "5 agree"
+        in succeeds("verify", version / f"results.{suffix}", "--against", "new.parquet").err
+    )
+
+
+def test_a_job_file_and_its_unfinished_run(version):
+    shutil.copytree(version, ".", dirs_exist_ok=True)
+    Path("unfinished").rename("out.parquet.unfinished")
+    assert "3 resumed" in cli("solve", "--config", "job.toml").err
+    assert pq.read_table("out.parquet")["length"].to_pylist() == [3, None, 4, 1, None]
+
+
+def test_seeds(version):
+    for line in (version / "seeds.txt").read_text().splitlines():
+        options, boards = line.split(": ")
+        assert (
+            succeeds("generate", *options.split(), "-o", "-", "--to", "lines").out.split()
+            == boards.split()
+        )
+
+
+def test_a_later_format_is_not_misread(version):
+    table = pq.read_table(version / "results.parquet")
+    later = table.replace_schema_metadata({"minmoves": '{"format_version": 99}'})
+    assert "a later release" in refusal("verify", write("later.parquet", later))
