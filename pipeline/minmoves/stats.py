@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from minmoves.formats.tables import find_column
 from minmoves.result_table import read_results
-from minmoves.tally import Tally
+from minmoves.tally import Tally, value_counts
 from minmoves_solvers.boards import decode
 from minmoves_solvers.columns import distinct_text
 from minmoves_solvers.results import STATUSES
