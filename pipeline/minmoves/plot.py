@@ -3,6 +3,7 @@
 from typing import IO, Any
 
 from minmoves.errors import RunError
+from minmoves.summary import time_unit
 
 FORMATS = ("png", "svg", "pdf")
 _MOST_KINDS = 8
@@ -29,9 +30,10 @@ def write_plot(stats: dict[str, Any], file: IO[bytes], image_format: str) -> Non
         )
         lengths.set(title=f"{name}: fewest moves", ylabel="boards")
         lengths.locator_params(integer=True)
-        shown = {key: value / 1e6 for key, value in group["solve_ns"].items() if key != "total"}
+        unit, size = time_unit(group["solve_ns"]["max"])
+        shown = {key: value / size for key, value in group["solve_ns"].items() if key != "total"}
         times.bar_label(times.bar(list(shown), list(shown.values()), color=_ORANGE), fmt="%.3g")
-        times.set(title=f"{name}: solve time", ylabel="ms")
+        times.set(title=f"{name}: solve time", ylabel=unit)
         times.margins(y=0.15)
     statuses, load = rows[-1]
     statuses.bar_label(
@@ -52,6 +54,7 @@ def write_plot(stats: dict[str, Any], file: IO[bytes], image_format: str) -> Non
         tick_label=names,
     )
     load.set(title="Load of the busiest workers", xlabel="solver seconds")
+    load.locator_params(axis="x", nbins=4)
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(file, format=image_format, dpi=110)

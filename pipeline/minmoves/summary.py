@@ -1,4 +1,4 @@
-"""What the Python interface returns, apart from tables."""
+"""The figures of a board and of a run."""
 
 from dataclasses import dataclass
 
@@ -37,3 +37,9 @@ class Summary:
     def all_proven(self) -> bool:
         """Whether every row is `optimal` or `unsolvable`."""
         return self.counts["optimal"] + self.counts["unsolvable"] == self.rows
+
+
+def time_unit(nanoseconds: float) -> tuple[str, float]:
+    """The unit that suits a duration, and its size in nanoseconds."""
+    units = (("s", 1e9), ("ms", 1e6), ("us", 1e3))
+    return next((unit for unit in units if nanoseconds >= unit[1]), ("ns", 1))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from minmoves.cli.session import say, stop_if_signalled
-from minmoves.summary import Summary
+from minmoves.summary import Summary, time_unit
 
 _PLAIN_LINE_SECONDS = 10
 
@@ -90,10 +90,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def duration(nanoseconds: float) -> str:
-    for unit, size in (("s", 1e9), ("ms", 1e6), ("us", 1e3)):
-        if nanoseconds >= size:
-            return f"{_figure(nanoseconds / size)} {unit}"
-    return f"{nanoseconds:.0f} ns"
+    unit, size = time_unit(nanoseconds)
+    return f"{_figure(nanoseconds / size)} {unit}"
 
 
 def _figure(value: float) -> str:

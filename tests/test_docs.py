@@ -1,0 +1,68 @@
+"""The manual's commands, run as written."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from processes import finished
+from support import ROOT, answers
+
+PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+ON_PATH = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
+def run_script(script):
+    script = re.sub(r"(?m)^(.*)  # exits with (\d)$", r"code=0; \1 || code=$?; [ $code = \2 ]", script)
+    return finished("bash", "-euc", script, environment=ON_PATH).out
+
+
+@pytest.fixture(autouse=True)
+def _as_in_a_clone():
+    for folder in ("data", "configs"):
+        shutil.copytree(ROOT / folder, folder)
+
+
+@pytest.mark.parametrize("name", ["contest-setter", "researcher", "game-maker"])
+def test_walk_throughs(name):
+    page = f"docs/{name}.md"
+    assert len(blocks(page, "sh")) >= 3
+    printed = run_script("".join(blocks(page, "sh")))
+    assert all(shown in printed for shown in blocks(page, "text"))
+
+
+def test_the_readme():
+    """This run stands in for the set-up, and `make test` is only spelled out: we are inside it."""
+    for name in ("Makefile", "pyproject.toml", "requirements.lock"):
+        shutil.copy(ROOT / name, name)
+    Path(".venv/bin").mkdir(parents=True)
+    Path(".venv/bin/minmoves").symlink_to(Path(sys.executable).with_name("minmoves"))
+    for name in ("bin/activate", "installed"):
+        Path(".venv", name).touch()
+    printed = run_script("".join(blocks("README.md", "sh")).replace("make test", "make --dry-run test"))
+    assert "bin/pytest" in printed
+    reference = pq.read_table("data/sample-answers.parquet")
+    assert answers(pq.read_table("build/answers.parquet")) == answers(reference)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_python_examples(page):
+    (example,) = blocks(page, "python")
+    assert finished(sys.executable, "-c", example).err == ""
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#:]+)(?:#([^)]+))?\)", page.read_text()):
+        assert (page.parent / target).exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text())
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
