@@ -17,11 +17,15 @@ ON_PATH = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH'
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE
+    )
 
 
 def run_script(script):
-    script = re.sub(r"(?m)^(.*)  # exits with (\d)$", r"code=0; \1 || code=$?; [ $code = \2 ]", script)
+    script = re.sub(
+        r"(?m)^(.*)  # exits with (\d)$", r"code=0; \1 || code=$?; [ $code = \2 ]", script
+    )
     return finished("bash", "-euc", script, environment=ON_PATH).out
 
 
@@ -47,7 +51,9 @@ def test_the_readme():
     Path(".venv/bin/minmoves").symlink_to(Path(sys.executable).with_name("minmoves"))
     for name in ("bin/activate", "installed"):
         Path(".venv", name).touch()
-    printed = run_script("".join(blocks("README.md", "sh")).replace("make test", "make --dry-run test"))
+    printed = run_script(
+        "".join(blocks("README.md", "sh")).replace("make test", "make --dry-run test")
+    )
     assert "bin/pytest" in printed
     reference = pq.read_table("data/sample-answers.parquet")
     assert answers(pq.read_table("build/answers.parquet")) == answers(reference)

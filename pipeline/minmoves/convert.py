@@ -12,7 +12,7 @@ from minmoves.errors import InputError, UsageError
 from minmoves.formats import board_text, parquet
 from minmoves.formats.catalog import FORMATS, format_of_output, table_writer
 from minmoves.formats.sources import open_sources
-from minmoves.formats.tables import as_text, find_column
+from minmoves.formats.tables import as_text, find_column, without_rows
 from minmoves.job import Reading
 from minmoves.judges.inputs import LAST_NAME, breach_of_statement, input_text
 from minmoves.judges.problems import PROBLEMS, Case, Framing, Problem
@@ -46,11 +46,8 @@ def convert(
 def board_writer(path: Path, to: str | None, where: str) -> Writer:
     """A writer for the format that `to` names, or else that the path's suffix does."""
     name = to.lower() if to else format_of_output(path)
-    writable = [name for name, known in FORMATS.items() if known.write_table] + [
-        "lines",
-        "grids",
-        *PROBLEMS,
-    ]
+    tables = [name for name, known in FORMATS.items() if known.write_table]
+    writable = [*tables, "lines", "grids", *PROBLEMS]
     if name not in writable:
         cause = f"cannot write {to!r}" if to else f"{path}: the suffix does not say what to write"
         raise UsageError(f"{cause}; --to takes {', '.join(writable)}")
@@ -79,7 +76,7 @@ def _write_table(
     def prepared(first: int, block: pa.RecordBatch) -> pa.RecordBatch:
         return with_typed_results(block, where, first) if has_results(schema.names) else block
 
-    typed = prepared(0, pa.RecordBatch.from_pylist([], schema)).schema
+    typed = prepared(0, without_rows(schema)).schema
     try:
         table_writer(path, name)(
             (prepared(*block) for block in blocks), parquet.with_metadata(typed), file
@@ -123,10 +120,10 @@ def _judge_cases(problem: Problem, blocks: Blocks, where: str) -> list[Case]:
                 row = first + position
                 cases[row] = case = Case(cells, (ids[position] or "").strip() or f"case{row + 1}")
                 breach = breach_of_statement(problem, case)
-                if group.puzzle.name != problem.puzzle or start:
-                    breach = f"it takes {problem.puzzle} boards" + " that start top left" * bool(
-                        start
-                    )
+                if start:
+                    breach = "its boards start top left"
+                if group.puzzle.name != problem.puzzle:
+                    breach = f"it takes {problem.puzzle} boards"
                 if case.name.lower() == LAST_NAME:
                     breach = f"the name {LAST_NAME!r} would close the file"
                 if breach:

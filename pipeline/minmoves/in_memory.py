@@ -9,7 +9,7 @@ import pyarrow as pa
 from minmoves.board_table import carried_names, check_reading, checked, for_workers, with_flags
 from minmoves.engines import open_engine
 from minmoves.errors import InputError
-from minmoves.formats.tables import in_blocks, list_names
+from minmoves.formats.tables import in_blocks, list_names, without_rows
 from minmoves.job import Job
 from minmoves.run import in_order, joined
 from minmoves.scheduler import Scheduler
@@ -21,7 +21,7 @@ def solve_table(data: Any, job: Job) -> pa.Table:
     table = _as_table(data, job.reading.board_column)
     if len(set(table.column_names)) < table.num_columns:
         raise InputError(f"the table: columns share a name: {list_names(table.column_names)}")
-    batches = list(in_blocks(table.to_batches())) or [pa.RecordBatch.from_pylist([], table.schema)]
+    batches = list(in_blocks(table.to_batches())) or [without_rows(table.schema)]
     firsts = np.cumsum([0, *map(len, batches)]).tolist()
     blocks = {
         first: with_flags(checked(batch, job.reading, "the table", first), job.reading)

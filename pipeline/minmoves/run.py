@@ -19,6 +19,7 @@ from minmoves.errors import InputError, RunError, UsageError
 from minmoves.formats import parquet
 from minmoves.formats.catalog import table_writer
 from minmoves.formats.sources import content_digest, open_sources
+from minmoves.formats.tables import without_rows
 from minmoves.job import Job, Running
 from minmoves.journal import Journal, open_journal
 from minmoves.output import claim_output
@@ -50,9 +51,7 @@ def run_job(job: Job, progress: Progress = lambda *_: None) -> Summary:
             if content_digest(sources) != digest:
                 raise InputError(f"{job.input[0]}: the input changed while it was being read")
         carried = carried_names(spool.schema.names)
-        schema = joined(
-            pa.RecordBatch.from_pylist([], spool.schema), carried, in_order([], 0, 0)
-        ).schema
+        schema = joined(without_rows(spool.schema), carried, in_order([], 0, 0)).schema
         try:
             write([], schema, io.BytesIO())
         except pa.ArrowException as error:
@@ -107,7 +106,7 @@ def solve_in_memory(scheduler: Scheduler, boards: pa.RecordBatch) -> pa.RecordBa
 
 def in_order(pieces: Iterable[pa.RecordBatch], first: int, stop: int) -> pa.RecordBatch:
     """The result columns for a range of rows. Each row is placed by its number, or none is."""
-    parts = list(pieces) or [pa.RecordBatch.from_pylist([], PIECE_SCHEMA)]
+    parts = list(pieces) or [without_rows(PIECE_SCHEMA)]
     results = parts[0] if len(parts) == 1 else pa.concat_batches(parts)
     rows = results["row"].to_numpy() - first
     if not np.array_equal(rows, np.arange(stop - first)):

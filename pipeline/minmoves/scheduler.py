@@ -31,6 +31,7 @@ COMPILING = "Compiling kernels for this machine. This happens once, and takes so
 _SHARD_SECONDS = 0.25
 _DRIVER_SECONDS_A_WORKER = 0.005  # with many workers, shards grow so that the driver keeps up
 _FIRST_SHARD_ROWS, _MOST_GROWTH = 32, 8
+_OVERRUN, _LEAST_SLICE = 3, 0.1  # the latter as a share of a full shard
 _POLL_SECONDS = 0.1
 _TRUSTED_AFTER_SECONDS = 0.3  # of solving; before that, a forecast rests on too little
 _RANKED_FROM_SECONDS_A_ROW, _RANKED_ROWS_A_WORKER = 0.01, 32
@@ -59,6 +60,7 @@ class Scheduler:
         self._queue: deque[Work] = deque()
         self._in_flight: dict[Future[Report], Work] = {}
         self._shard_rows = _FIRST_SHARD_ROWS
+        self._fitting_rows = math.inf  # how many would fill a shard, at the latest pace
         self._solver_seconds_a_row = 0.0
         self._may_compile = False
         self._reported_at: float | None = None
@@ -123,9 +125,10 @@ class Scheduler:
             self.engine.memory_share() if running.memory_limit is None else running.memory_limit
         )
         limits = Limits(running.time_limit, running.node_limit, memory)
-        return Shard(
-            self._run, work.boards, work.rows, limits, 2 * self._shard_seconds(), self._may_compile
-        )
+        # A shard that was meant to be short must come back soon if it is not: others may be idle.
+        share = len(work.rows) / self._fitting_rows
+        seconds = min(max(_OVERRUN * share, _LEAST_SLICE), 2) * self._shard_seconds()
+        return Shard(self._run, work.boards, work.rows, limits, seconds, self._may_compile)
 
     def _receive(self, future: Future[Report]) -> pa.RecordBatch | None:
         work = self._in_flight.pop(future)
@@ -171,11 +174,11 @@ class Scheduler:
         self._reported_at, rows = time.perf_counter(), max(1, len(report.piece))
         self.usage.busy_seconds += report.busy_seconds + report.loading_seconds
         self.usage.solver_seconds += report.solver_seconds
-        fitting = rows * self._shard_seconds() / max(report.busy_seconds, 1e-6)
-        self._shard_rows = max(1, int(min(fitting, _MOST_GROWTH * max(rows, _FIRST_SHARD_ROWS))))
-        self._solver_seconds_a_row += (
-            report.solver_seconds / rows - self._solver_seconds_a_row
-        ) / 4
+        self._fitting_rows = rows * self._shard_seconds() / max(report.busy_seconds, 1e-6)
+        most = _MOST_GROWTH * max(rows, _FIRST_SHARD_ROWS)
+        self._shard_rows = max(1, int(min(self._fitting_rows, most)))
+        pace = report.solver_seconds / rows
+        self._solver_seconds_a_row += (pace - self._solver_seconds_a_row) / 4
 
     def _forecast(self, rows: int) -> float:
         """The solver time still to come. A long silence means that the boards have become hard."""

@@ -15,7 +15,7 @@ from typing import IO
 import pyarrow as pa
 
 from minmoves.board_table import with_flags
-from minmoves.formats.tables import conformed, in_blocks, merged_schema
+from minmoves.formats.tables import conformed, in_blocks, merged_schema, without_rows
 from minmoves.job import Reading
 
 _LENGTH = struct.Struct("<Q")
@@ -43,7 +43,7 @@ class Spool:
 
     @property
     def schema(self) -> pa.Schema:
-        return with_flags(pa.RecordBatch.from_pylist([], self.stored_schema), self.reading).schema
+        return with_flags(without_rows(self.stored_schema), self.reading).schema
 
     def blocks(self) -> Iterator[tuple[int, pa.RecordBatch]]:
         """The table from its beginning, each block with the number of its first row."""

@@ -14,6 +14,7 @@ import minmoves
 from minmoves.formats import tables
 from minmoves.job import Job
 from minmoves.job_file import read_job_file
+from processes import MINMOVES, finished
 from support import (
     ROOT,
     answers,
@@ -262,3 +263,29 @@ def test_a_giant_board_is_refused_by_its_size(giant):
         False,
         True,
     ]
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv", "jsonl"])
+def test_columns_of_any_type_are_carried(suffix):
+    duckdb.sql(
+        """COPY (SELECT '01/10' AS board, uuid() AS key, 1.25::DECIMAL(9, 2) AS price, 'nan'::FLOAT
+        AS score, now() AS made, '1 day'::INTERVAL AS span, '\\xff'::BLOB AS raw,
+        MAP {'a': 1} AS tags,
+        {'at': '2020-01-01 00:00:00.123456789'::TIMESTAMP_NS} AS nested, '{}'::JSON AS extra,
+        '12:00'::TIME AS noon) TO 'b.parquet'"""
+    )
+    finished(*MINMOVES, "solve", "b.parquet", "--puzzle", "flood", "-o", f"out.{suffix}")
+    original, back = pq.read_table("b.parquet").drop_columns("score"), solved_file(f"out.{suffix}")
+    assert (back["length"].to_pylist(), str(back["price"][0])) == ([2], "1.25")
+    assert (
+        suffix != "parquet"
+        or back.select(original.column_names).to_pydict() == original.to_pydict()
+    )
+
+
+def test_files_whose_categories_are_too_many_together():
+    for name in "ab":
+        notes = pd.Categorical([f"{name}{n}" for n in range(100)])
+        pd.DataFrame({"board": "0", "note": notes}).to_parquet(f"{name}.parquet")
+    finished(*MINMOVES, "solve", "a.parquet", "b.parquet", "--puzzle", "flood", "-o", "out.csv")
+    assert pd.read_csv("out.csv")["note"].tolist()[99:101] == ["a99", "b0"]

@@ -85,6 +85,12 @@ def test_shards_grow_for_cheap_rows_and_shrink_for_dear_ones():
     assert all((shard.rows >= 50_000).sum() <= 1 for shard in engine.shards)
 
 
+def test_no_shard_sits_on_hard_boards_that_followed_easy_ones():
+    run(engine := MakeBelieve(2), [0] * 20_000 + [40] * 100)
+    first = next(shard for shard in engine.shards if shard.rows[-1] >= 20_000)
+    assert (first.rows >= 20_000).sum() == 1
+
+
 def test_a_run_does_not_end_on_its_hardest_board():
     run(engine := MakeBelieve(2), [40] * 299 + [800])
     order = np.concatenate([shard.rows for shard in engine.shards]).tolist()

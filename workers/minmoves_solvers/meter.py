@@ -18,6 +18,7 @@ from minmoves_solvers.native.jit import inline, kernel
 from minmoves_solvers.native.span import Ints, ints
 
 UNLIMITED = 1 << 61
+_GRACE_SECONDS = 1.0  # for the board in hand when a slice ends; deferring it wastes its work
 
 # The meter's dials.
 _SPENT_NS, _STARTED_AT, _NODES, _VERDICT, _EXEMPT, _CANCELLED, _DIALS = range(7)
@@ -49,7 +50,7 @@ class Meter(NamedTuple):
             node_limit=min(limits.nodes or UNLIMITED, UNLIMITED),
             memory_limit=min(limits.memory_bytes or machine_bytes, machine_bytes),
             slice_ns=_nanoseconds(slice_seconds),
-            patience_ns=_nanoseconds(3 * slice_seconds),
+            patience_ns=_nanoseconds(slice_seconds and slice_seconds + _GRACE_SECONDS),
             dials=ints(_DIALS),
         )
 

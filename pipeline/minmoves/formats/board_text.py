@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from minmoves.formats.sources import Source
-from minmoves.formats.tables import record_batches
+from minmoves.formats.tables import record_batches, without_rows
 from minmoves.formats.text import MAX_LINE, numbered_lines, plain_chunks
 from minmoves.job import Reading
 from minmoves_solvers.boards import Group, rows_joined
@@ -27,7 +27,7 @@ def has_comments(reading: Reading) -> bool:
 
 
 def read_lines(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
-    yield pa.RecordBatch.from_pylist([], _SCHEMA)
+    yield without_rows(_SCHEMA)
     for _, text in plain_chunks(source, reading.encoding):
         lines = pc.split_pattern(pa.array([text.replace("\ufeff", "")]), "\n").flatten()
         lines = pc.utf8_trim_whitespace(lines)

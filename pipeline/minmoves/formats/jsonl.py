@@ -13,9 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from minmoves.formats.sources import Source
-from minmoves.formats.tables import as_text, json_text, loosely
+from minmoves.formats.tables import json_text, loosely, with_times_as_text
 from minmoves.formats.text import plain_chunks
 from minmoves.job import Reading
+from minmoves_solvers.columns import plain
 
 log = logging.getLogger(__name__)
 
@@ -114,4 +115,4 @@ def _for_json(column: pa.Array) -> pa.Array:
     if pa.types.is_floating(column.type):
         column = column.cast(pa.float64())
         return pc.if_else(pc.is_finite(column), column, None)
-    return as_text(column) if pa.types.is_temporal(column.type) else column
+    return with_times_as_text(plain(column))

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from minmoves.formats.sources import Source
-from minmoves.formats.tables import BLOCK_BYTES, BLOCK_ROWS
+from minmoves.formats.tables import BLOCK_BYTES, BLOCK_ROWS, without_rows
 from minmoves.job import Reading
 
 MAGIC = b"PAR1"
@@ -26,7 +26,7 @@ def read(source: Source, _reading: Reading) -> Iterator[pa.RecordBatch]:
             )
             _check_version(source, file.metadata.metadata or {})
             if file.metadata.num_rows == 0:
-                yield pa.RecordBatch.from_pylist([], file.schema_arrow)
+                yield without_rows(file.schema_arrow)
             rows = 0
             for batch in _batches(file):
                 batch.validate(full=True)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from minmoves.errors import InputError
-from minmoves_solvers.columns import plain
+from minmoves_solvers.columns import is_list, plain
 
 BLOCK_ROWS = 1 << 16
 BLOCK_BYTES = 16 << 20
@@ -65,21 +65,37 @@ def json_text(value: Any) -> str:
 
 
 def _plain_value(value: Any) -> str:
-    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace").replace("\0", "\\x00")
+    return str(value)
+
+
+def with_times_as_text(column: pa.Array) -> pa.Array:
+    """At any depth, because Python's own dates and times cannot hold nanoseconds."""
+
+    def retyped(kind: pa.DataType) -> pa.DataType:
+        if pa.types.is_struct(kind):
+            return pa.struct([field.with_type(retyped(field.type)) for field in kind])
+        if pa.types.is_map(kind):
+            return pa.map_(retyped(kind.key_type), retyped(kind.item_type))
+        if is_list(kind):
+            return pa.large_list(retyped(kind.value_type))
+        return pa.string() if pa.types.is_temporal(kind) else kind
+
+    return column.cast(retyped(column.type))
 
 
 def as_text(column: pa.Array) -> pa.Array:
     """Any column as strings; nested values become JSON."""
-    column = plain(column)
+    column = with_times_as_text(plain(column))
     if pa.types.is_large_list(column.type) and pa.types.is_integer(column.type.value_type):
         numbers = column.cast(pa.list_(pa.string()))
         if numbers.values.null_count == 0:
             return pc.binary_join_element_wise("[", pc.binary_join(numbers, ","), "]", "")
-    try:
+    if not (pa.types.is_nested(column.type) or "binary" in str(column.type)):
         return column.cast(pa.string())
-    except pa.ArrowException:
-        write = json_text if pa.types.is_nested(column.type) else _plain_value
-        return pa.array([None if v is None else write(v) for v in column.to_pylist()], pa.string())
+    write = json_text if pa.types.is_nested(column.type) else _plain_value
+    return pa.array([None if v is None else write(v) for v in column.to_pylist()], pa.string())
 
 
 def merged_schema(schema: pa.Schema, other: pa.Schema) -> pa.Schema:
@@ -116,13 +132,20 @@ def in_blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for first in range(0, len(batch), BLOCK_ROWS):
             part = batch.slice(first, BLOCK_ROWS)
             if held and (rows + len(part) > BLOCK_ROWS or size + part.nbytes > BLOCK_BYTES):
-                yield _joined(held)
+                yield from _joined(held)
                 held, rows, size = [], 0, 0
             held.append(part)
             rows, size = rows + len(part), size + part.nbytes
     if held:
-        yield _joined(held)
+        yield from _joined(held)
 
 
-def _joined(batches: list[pa.RecordBatch]) -> pa.RecordBatch:
-    return batches[0] if len(batches) == 1 else pa.concat_batches(batches)
+def _joined(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
+    try:
+        return batches if len(batches) == 1 else [pa.concat_batches(batches)]
+    except pa.ArrowException:  # such as dictionaries that are too large together
+        return batches
+
+
+def without_rows(schema: pa.Schema) -> pa.RecordBatch:
+    return pa.record_batch([pa.nulls(0, kind) for kind in schema.types], schema=schema)

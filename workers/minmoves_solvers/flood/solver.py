@@ -1,9 +1,15 @@
 """Choosing the search for a batch of Flood-It boards."""
 
+import threading
+
 from minmoves_solvers.batch import PENDING, Answers, Boards
 from minmoves_solvers.flood import layered, word
 from minmoves_solvers.flood.graph import Graph, Survey
 from minmoves_solvers.meter import Meter
+
+# Fresh pages cost milliseconds a shard, so a workspace is kept unless a search has bloated it.
+_spare = threading.local()
+_KEPT_BELOW_NODES = 5_000_000
 
 
 def solve(boards: Boards, meter: Meter, answers: Answers) -> None:
@@ -15,8 +21,11 @@ def solve(boards: Boards, meter: Meter, answers: Answers) -> None:
         pending &= answers.nodes.array > 0
     if pending.any():
         survey, graph = Survey.allocate(boards.rows, boards.cols), Graph.allocate(cells)
-        work = _largest_workspace(cells, meter.memory_limit)
+        key = (cells, meter.memory_limit)
+        work = vars(_spare).pop("workspaces", {}).get(key) or _largest_workspace(*key)
         layered.solve_layered(boards, survey, graph, work, meter, answers)
+        if answers.nodes.array.max() < _KEPT_BELOW_NODES:
+            _spare.workspaces = {key: work}
 
 
 def _largest_workspace(cells: int, memory_bytes: int) -> layered.Workspace:
