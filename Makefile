@@ -8,10 +8,14 @@ demo: $(INSTALLED)
 	mkdir -p build
 	$(BIN)/minmoves solve data/sample.parquet -o build/answers.parquet --engine ray --overwrite
 
-# Compiled code checks no indices by itself, so the solver tests run again with checks on.
+# Compiled code checks no indices by itself, so the solver tests run alongside with checks on.
 test: $(INSTALLED)
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/solvers
-	$(BIN)/pytest -q
+	mkdir -p build
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/solvers > build/bounds.log 2>&1 & checked=$$!; \
+	$(BIN)/pytest -q; plain=$$?; \
+	wait $$checked; checked=$$?; \
+	echo "With bounds checks:"; cat build/bounds.log; \
+	[ $$plain = 0 ] && [ $$checked = 0 ]
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

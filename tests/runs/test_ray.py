@@ -196,8 +196,7 @@ def test_public_sets_on_two_workers_have_their_published_lengths():
     assert table["length"].to_pylist() == published
     assert (sum(published[:1000]), sum(published[1000:])) == (20_086, 24_582)
     for row in table.to_pylist():
-        board = [[int(cell, 36) for cell in row["board"][at : at + 14]] for at in range(0, 196, 14)]
-        assert oracles.wins("flood", board, row["moves"])
+        assert oracles.wins("flood", oracles.parse(row["board"]), row["moves"])
     assert answers(solve(pq.read_table("boards.parquet"))) == answers(table)
 
 
