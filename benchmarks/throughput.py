@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from common import MINMOVES, Measured, measure, print_table, quickest, scratch_folder
 from minmoves.sampling import all_boards
-from minmoves_solvers.boards import Group
+from minmoves_solvers.group import Group
 from minmoves_solvers.puzzle import PUZZLES
 
 MILLION = 1_000_000

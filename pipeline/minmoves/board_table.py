@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from minmoves.errors import InputError, UsageError
 from minmoves.formats.catalog import read_table
 from minmoves.formats.sources import Source
-from minmoves.formats.tables import as_text, find_column, list_names, with_column
+from minmoves.formats.tables import as_text, find_column, no_column, with_column
 from minmoves.job import Reading
-from minmoves_solvers.boards import BOARD_COLUMNS, decode, unknown_puzzle
+from minmoves_solvers.boards import BOARD_COLUMNS, decode
 from minmoves_solvers.columns import (
     MISSING,
     distinct_text,
@@ -24,6 +24,7 @@ from minmoves_solvers.columns import (
 )
 from minmoves_solvers.notation import symbols_problem, without_giants
 from minmoves_solvers.puzzle import Puzzle, find_puzzle
+from minmoves_solvers.refusals import unknown_puzzle
 from minmoves_solvers.results import RESULT_SCHEMA
 
 log = logging.getLogger(__name__)
@@ -76,10 +77,8 @@ def with_flags(batch: pa.RecordBatch, reading: Reading) -> pa.RecordBatch:
     """Add what the flags say, wherever the columns are silent, so that the table stands alone."""
     rows, cols = reading.size or (None, None)
     puzzle = puzzle_named(reading.puzzle).name if reading.puzzle else None
-    start_row, start_col = (
-        (MISSING, MISSING) if reading.start == "center" else reading.start or (None, None)
-    )
-    values = (puzzle, rows, cols, start_row, start_col, reading.symbols)
+    start = (MISSING, MISSING) if reading.start == "center" else reading.start or (None, None)
+    values = (puzzle, rows, cols, *start, reading.symbols)
     if "puzzle" not in batch.schema.names and puzzle is None:  # only a table without rows
         batch = batch.append_column("puzzle", pa.nulls(len(batch), pa.string()))
     for name, value in zip(BOARD_COLUMNS[1:], values, strict=True):
@@ -87,14 +86,7 @@ def with_flags(batch: pa.RecordBatch, reading: Reading) -> pa.RecordBatch:
             batch = _filled(batch, name, pa.nulls(len(batch), pa.int64()))
         elif value is not None:
             batch = _filled(batch, name, pa.repeat(value, len(batch)))
-    if reading.start == "center":
-        centres = np.full((2, len(batch)), MISSING)
-        for group in decode(batch.drop_columns(["start_row", "start_col"])).groups:
-            if group.puzzle.floods:
-                centres[:, group.positions] = np.array(group.shape)[:, None] // 2
-        for name, centre in zip(("start_row", "start_col"), centres, strict=True):
-            batch = _filled(batch, name, pa.array(centre, mask=centre == MISSING))
-    return batch
+    return _with_centres(batch) if reading.start == "center" else batch
 
 
 def for_workers(batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -127,10 +119,7 @@ def _unused(name: str, names: Sequence[str]) -> str:
 def _fixed_names(names: list[str], board_column: str) -> list[str]:
     board = find_column(names, board_column)
     if board is None:
-        raise InputError(
-            f"there is no column {board_column!r}; the columns are {list_names(names)}. "
-            "--board-column names another"
-        )
+        raise InputError(f"{no_column(names, board_column)}. --board-column names another")
     others = [name for name in names if name != board]
     renamed = {"board": _unused("board", names), board: "board"}
     results = {find_column(others, name): name for name in RESULT_SCHEMA.names}
@@ -152,10 +141,8 @@ def _check_board_type(kind: pa.DataType) -> None:
             f"the board column holds numbers ({kind}), which lose leading zeros and digits; save "
             "the boards as text"
         )
-    is_cell = (
-        is_text(cell) or pa.types.is_null(cell) or (depth > 0 and (is_number or cell == pa.bool_()))
-    )
-    if depth > 2 or not is_cell:
+    is_listed_value = depth > 0 and (is_number or cell == pa.bool_())
+    if depth > 2 or not (is_listed_value or is_text(cell) or pa.types.is_null(cell)):
         raise InputError(f"the board column holds {kind}, not text or lists of whole numbers")
 
 
@@ -169,13 +156,22 @@ def _check_puzzle_column(column: pa.Array, flag: str | None, first_row: int) -> 
             raise InputError(f"row {row} (from 0) is {name[:40]!r}, but --puzzle says {flag!r}")
 
 
+def _with_centres(batch: pa.RecordBatch) -> pa.RecordBatch:
+    centres = np.full((2, len(batch)), MISSING)
+    for group in decode(batch.drop_columns(["start_row", "start_col"])).groups:
+        if group.puzzle.floods:
+            centres[:, group.positions] = np.array(group.shape)[:, None] // 2
+    for name, centre in zip(("start_row", "start_col"), centres, strict=True):
+        batch = _filled(batch, name, pa.array(centre, mask=centre == MISSING))
+    return batch
+
+
 def _filled(batch: pa.RecordBatch, name: str, values: pa.Array) -> pa.RecordBatch:
     """The column's type depends only on the input's type, so all blocks of a table agree."""
     if name in batch.schema.names and not pa.types.is_null(batch[name].type):
         own = plain(batch[name])
-        if pa.types.is_string(values.type) or not (
-            pa.types.is_integer(own.type) or pa.types.is_floating(own.type)
-        ):
+        holds_numbers = pa.types.is_integer(own.type) or pa.types.is_floating(own.type)
+        if pa.types.is_string(values.type) or not holds_numbers:
             own, values = as_text(own), as_text(values)
             is_silent = pc.equal(pc.utf8_trim_whitespace(own), "").fill_null(True)
         else:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, starmap
 from pathlib import Path
 from typing import IO
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 from minmoves.board_table import for_workers, has_results, read_boards
 from minmoves.errors import InputError, UsageError
 from minmoves.formats import board_text, parquet
-from minmoves.formats.catalog import FORMATS, format_of_output, table_writer
+from minmoves.formats.catalog import FORMATS, TableWriter, format_of_output, table_writer
 from minmoves.formats.sources import open_sources
 from minmoves.formats.tables import as_text, find_column, without_rows
 from minmoves.job import Reading
@@ -19,7 +20,8 @@ from minmoves.judges.problems import PROBLEMS, Case, Framing, Problem
 from minmoves.output import claim_output
 from minmoves.result_table import with_typed_results
 from minmoves.spool import spooled
-from minmoves_solvers.boards import Group, decode
+from minmoves_solvers.boards import decode
+from minmoves_solvers.group import Group
 
 log = logging.getLogger(__name__)
 
@@ -47,42 +49,33 @@ def board_writer(path: Path, to: str | None, where: str) -> Writer:
     """A writer for the format that `to` names, or else that the path's suffix does."""
     name = to.lower() if to else format_of_output(path)
     tables = [name for name, known in FORMATS.items() if known.write_table]
-    writable = [*tables, "lines", "grids", *PROBLEMS]
+    writable = [*tables, *board_text.WRITERS, *PROBLEMS]
     if name not in writable:
         cause = f"cannot write {to!r}" if to else f"{path}: the suffix does not say what to write"
         raise UsageError(f"{cause}; --to takes {', '.join(writable)}")
 
     def write(blocks: Blocks, schema: pa.Schema, file: IO[bytes]) -> None:
         if name in PROBLEMS:
-            file.write(
-                input_text(PROBLEMS[name], _judge_cases(PROBLEMS[name], blocks, where)).encode()
-            )
-        elif name in ("lines", "grids"):
-            texts = (
-                text
-                for _, _, groups in _bare_boards(blocks, where)
-                for text in board_text.texts_in_order(groups)
-            )
-            (board_text.write_lines if name == "lines" else board_text.write_grids)(texts, file)
+            cases = _judge_cases(PROBLEMS[name], blocks, where)
+            file.write(input_text(PROBLEMS[name], cases).encode())
+        elif name in board_text.WRITERS:
+            parts = (groups for _, _, groups in _bare_boards(blocks, where))
+            texts = chain.from_iterable(map(board_text.texts_in_order, parts))
+            board_text.WRITERS[name](texts, file)
         else:
-            _write_table(path, name, blocks, schema, file, where)
+            _write_table(table_writer(path, name), blocks, schema, file, where)
 
     return write
 
 
 def _write_table(
-    path: Path, name: str, blocks: Blocks, schema: pa.Schema, file: IO[bytes], where: str
+    write: TableWriter, blocks: Blocks, schema: pa.Schema, file: IO[bytes], where: str
 ) -> None:
     def prepared(first: int, block: pa.RecordBatch) -> pa.RecordBatch:
         return with_typed_results(block, where, first) if has_results(schema.names) else block
 
     typed = prepared(0, without_rows(schema)).schema
-    try:
-        table_writer(path, name)(
-            (prepared(*block) for block in blocks), parquet.with_metadata(typed), file
-        )
-    except pa.ArrowException as error:
-        raise InputError(f"{path} cannot hold the input's columns: {error}") from None
+    write(starmap(prepared, blocks), parquet.with_metadata(typed), file)
 
 
 def _bare_boards(blocks: Blocks, where: str) -> Iterator[tuple[int, pa.RecordBatch, list[Group]]]:
@@ -96,9 +89,8 @@ def _bare_boards(blocks: Blocks, where: str) -> Iterator[tuple[int, pa.RecordBat
         for group in decoded.groups:
             kinds.add(group.puzzle.name)
             if len(kinds) > 1:
-                raise InputError(
-                    f"{where} mixes {' and '.join(sorted(kinds))}, which only a table can hold"
-                )
+                names = " and ".join(sorted(kinds))
+                raise InputError(f"{where} mixes {names}, which only a table can hold")
             has_starts |= bool(group.starts.any())
         yield first, block, decoded.groups
     if has_starts:
@@ -108,32 +100,29 @@ def _bare_boards(blocks: Blocks, where: str) -> Iterator[tuple[int, pa.RecordBat
 def _judge_cases(problem: Problem, blocks: Blocks, where: str) -> list[Case]:
     cases: dict[int, Case] = {}
     most = 1 if problem.framing is Framing.SINGLE else problem.most_boards
+    is_named = problem.framing is Framing.NAMED
     for first, block, groups in _bare_boards(blocks, where):
-        id_column = (
-            find_column(block.schema.names, "id") if problem.framing is Framing.NAMED else None
-        )
+        id_column = find_column(block.schema.names, "id") if is_named else None
         ids = as_text(block[id_column]).to_pylist() if id_column else [None] * len(block)
         for group in groups:
-            for position, cells, start in zip(
-                group.positions.tolist(), group.cells, group.starts, strict=True
-            ):
+            for index, position in enumerate(group.positions.tolist()):
                 row = first + position
-                cases[row] = case = Case(cells, (ids[position] or "").strip() or f"case{row + 1}")
-                breach = breach_of_statement(problem, case)
-                if start:
-                    breach = "its boards start top left"
-                if group.puzzle.name != problem.puzzle:
-                    breach = f"it takes {problem.puzzle} boards"
-                if case.name.lower() == LAST_NAME:
-                    breach = f"the name {LAST_NAME!r} would close the file"
-                if breach:
-                    raise InputError(
-                        f"{where}: row {row} (from 0) does not suit {problem.name}: {breach}"
-                    )
+                name = (ids[position] or "").strip() or f"case{row + 1}"
+                cases[row] = case = Case(group.cells[index], name)
+                if misfit := _misfit(problem, case, group.puzzle.name, group.starts[index]):
+                    place = f"{where}: row {row} (from 0)"
+                    raise InputError(f"{place} does not suit {problem.name}: {misfit}")
         if most is not None and len(cases) > most:
-            raise InputError(
-                f"{where} has too many boards: a {problem.name} file holds {most} at most"
-            )
+            limit = f"a {problem.name} file holds {most} at most"
+            raise InputError(f"{where} has too many boards: {limit}")
     if not cases:
         raise InputError(f"{where} has no boards")
     return [cases[row] for row in sorted(cases)]
+
+
+def _misfit(problem: Problem, case: Case, puzzle: str, start: int) -> str | None:
+    if case.name.lower() == LAST_NAME:
+        return f"the name {LAST_NAME!r} would close the file"
+    if puzzle != problem.puzzle:
+        return f"it takes {problem.puzzle} boards"
+    return "its boards start top left" if start else breach_of_statement(problem, case)

@@ -1,29 +1,35 @@
 """Sets of distinct boards: a fixed stream of candidates, filtered strictly in its order."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from minmoves.convert import board_writer
 from minmoves.engines import open_engine
 from minmoves.errors import RunError, UsageError
+from minmoves.in_memory import solve_blocks
 from minmoves.job import Running
-from minmoves.run import solve_in_memory
+from minmoves.output import whole_file
 from minmoves.sampling import SolvableBoards, all_boards, random_boards, scrambled_boards
 from minmoves.scheduler import Scheduler
+from minmoves.summary import Progress
 from minmoves.symmetry import SeenBoards
 from minmoves.tally import value_counts
 from minmoves_solvers.batch import Cells
-from minmoves_solvers.boards import Group
 from minmoves_solvers.columns import to_mask
+from minmoves_solvers.group import Group
 from minmoves_solvers.puzzle import Puzzle
 
-SCHEMA = pa.schema({"id": pa.int64(), "puzzle": pa.string(), "board": pa.string()})
-DEFAULT_COLOURS = 6
+_SCHEMA = pa.schema({"id": pa.int64(), "puzzle": pa.string(), "board": pa.string()})
+_DEFAULT_COLOURS = 6
 _MOST_LISTED = 1 << 32
 _SCRAMBLED_ABOVE = 1 << 24  # solvable boards: among more, most lengths are too rare to be drawn
 _CELLS_A_BATCH = 1 << 21
@@ -55,7 +61,34 @@ class Request:
             raise UsageError(f"no board of {cells} cells needs more than {cells} moves")
 
 
-def generate(request: Request, running: Running) -> Generator[pa.RecordBatch, None, None]:
+def write_set(
+    request: Request,
+    running: Running,
+    path: Path,
+    to: str | None,
+    progress: Progress,
+    *,
+    overwrite: bool,
+) -> int:
+    """Returns the number of boards."""
+    write, made = board_writer(path, to, "the generated set"), 0
+
+    def numbered(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[int, pa.RecordBatch]]:
+        nonlocal made
+        for batch in batches:
+            yield made, batch
+            made += len(batch)
+            progress("Generating", made, request.count or made)
+
+    with (
+        whole_file(path, overwrite=overwrite) as file,
+        closing(_generate(request, running)) as batches,
+    ):
+        write(numbered(batches), _SCHEMA, file)
+    return made
+
+
+def _generate(request: Request, running: Running) -> Generator[pa.RecordBatch, None, None]:
     stream, made = _Candidates(request), 0
     total = stream.size
     if request.count is None and total > _MOST_LISTED:
@@ -77,7 +110,7 @@ def generate(request: Request, running: Running) -> Generator[pa.RecordBatch, No
 class _Candidates:
     def __init__(self, request: Request) -> None:
         self._request, puzzle, shape = request, request.puzzle, request.shape
-        self._values = request.colours or (DEFAULT_COLOURS if puzzle.floods else 2)
+        self._values = request.colours or (_DEFAULT_COLOURS if puzzle.floods else 2)
         self._finish: Callable[[Cells], Cells] = lambda cells: cells
         if not puzzle.floods and (request.solvable or request.lengths):
             solvable = SolvableBoards(puzzle, shape)
@@ -88,7 +121,7 @@ class _Candidates:
         self.may_repeat = is_selective and not puzzle.floods and self.size > _SCRAMBLED_ABOVE
 
     def batches(self) -> Iterator[Cells]:
-        most = max(1, _CELLS_A_BATCH // (self._request.shape[0] * self._request.shape[1]))
+        most = max(1, _CELLS_A_BATCH // math.prod(self._request.shape))
         first = 0
         for doublings in count():
             stop = min(first + min(most, _FIRST_BATCH << min(doublings, 30)), self.size)
@@ -98,18 +131,14 @@ class _Candidates:
             first = stop
 
     def _between(self, first: int, stop: int) -> Cells:
-        request = self._request
+        request, seed = self._request, self._request.seed
         if self.may_repeat and request.lengths:
-            most = request.shape[0] * request.shape[1]
+            most = math.prod(request.shape)
             presses = range(request.lengths.start, min(request.lengths.stop, most + 1))
-            return scrambled_boards(
-                request.seed, request.puzzle, request.shape, presses, first, stop
-            )
+            return scrambled_boards(seed, request.puzzle, request.shape, presses, first, stop)
         if request.count is None:
             return self._finish(all_boards(self._values, self._drawn_shape, first, stop))
-        return self._finish(
-            random_boards(request.seed, self._values, self._drawn_shape, first, stop)
-        )
+        return self._finish(random_boards(seed, self._values, self._drawn_shape, first, stop))
 
 
 class _Selector:
@@ -134,7 +163,7 @@ class _Selector:
         lengths, is_wanted = np.zeros(len(cells), np.int32), np.ones(len(cells), bool)
         efforts, results = np.full(len(cells), cells[0].size), None
         if request.lengths:
-            results = solve_in_memory(self._scheduler, boards)
+            (results,) = solve_blocks(self._scheduler, [boards])
             lengths = results["length"].fill_null(-1).to_numpy()
             efforts = efforts + results["nodes"].to_numpy()
             is_wanted = (lengths >= request.lengths.start) & (lengths < request.lengths.stop)
@@ -153,16 +182,11 @@ class _Selector:
         return boards.take(chosen)
 
     def shortfall(self) -> str:
-        wanted = self._request.count
-        lacking = [
-            str(length) for length, share in self._shares.items() if self._taken[length] < share
-        ]
-        found = (
-            f"only {self._taken.total():,} of {wanted:,} boards were found"
-            if wanted
-            else "none fits"
-        )
-        return found + (f"; there are too few of length {', '.join(lacking)}" if lacking else "")
+        if not self._request.count:
+            return "none fits"
+        found = f"only {self._taken.total():,} of {self._request.count:,} boards were found"
+        lacking = ", ".join(str(n) for n, share in self._shares.items() if self._taken[n] < share)
+        return f"{found}; there are too few of length {lacking}" if lacking else found
 
     def _spend(self, efforts: NDArray[np.integer], chosen: NDArray[np.intp]) -> None:
         spent = np.concatenate([[0], np.cumsum(efforts)])

@@ -19,7 +19,7 @@ from minmoves.proofs import replay
 from minmoves.result_table import read_results
 from minmoves.tally import value_counts
 from minmoves_solvers.boards import decode
-from minmoves_solvers.columns import plain, to_mask
+from minmoves_solvers.columns import is_among, plain, to_mask
 
 log = logging.getLogger(__name__)
 
@@ -71,10 +71,8 @@ class Grader:
         ids = [_ids_of(batch, first) for first, batch in read_results(results)]
         id_types = {own.type for own, _ in ids}
         self.schema = SCHEMA.set(0, pa.field("id", *id_types)) if len(id_types) == 1 else SCHEMA
-        self._places = self._match(
-            pa.chunked_array([as_text(own) for own, _ in ids], pa.string()),
-            any(has for _, has in ids),
-        )
+        texts = pa.chunked_array([as_text(own) for own, _ in ids], pa.string())
+        self._places = self._match(texts, has_ids=any(has for _, has in ids))
 
     def graded(self) -> Iterator[pa.RecordBatch]:
         for first, results in read_results(self._results):
@@ -98,9 +96,7 @@ class Grader:
         theirs = self._answers["id"]
         if not has_ids or theirs.null_count == len(theirs):
             if theirs.null_count < len(theirs):
-                log.warning(
-                    "%s has no id column, so the answers are taken in row order", self._results
-                )
+                log.warning("%s has no id column, so the answers go by row order", self._results)
             if len(theirs) > len(ids):
                 raise InputError(
                     f"{self._answers_path} has {len(theirs):,} answers for {len(ids):,} boards, "
@@ -117,13 +113,10 @@ class Grader:
     def _grade(
         self, results: pa.RecordBatch, answers: pa.RecordBatch, first: int
     ) -> tuple[NDArray[np.int8], NDArray[np.int32], NDArray[np.int32]]:
-        status = results["status"]
-        optimum = np.where(
-            to_mask(pc.equal(status, "optimal")),
-            results["length"].fill_null(_UNPROVEN).to_numpy(),
-            _UNPROVEN,
-        )
-        optimum[to_mask(pc.equal(status, "unsolvable"))] = _UNSOLVABLE
+        optimum = np.full(len(results), _UNPROVEN, np.int32)
+        is_optimal = is_among(results["status"], "optimal")
+        optimum[is_optimal] = results["length"].fill_null(_UNPROVEN).to_numpy()[is_optimal]
+        optimum[is_among(results["status"], "unsolvable")] = _UNSOLVABLE
         grades = np.full(len(results), _UNGRADED, np.int8)
         lengths = np.full(len(results), -1, np.int32)
         for group in decode(results).groups:
@@ -153,7 +146,7 @@ class Grader:
             }
             grades[group.positions] = np.select(list(choices.values()), list(choices), _NOT_SOLVED)
             lengths[group.positions] = length
-        return grades, lengths, optimum.astype(np.int32)
+        return grades, lengths, optimum
 
 
 def _require_unique(ids: pa.Array, path: Path) -> None:

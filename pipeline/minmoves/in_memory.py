@@ -1,84 +1,63 @@
-"""Solving a table that the caller already holds."""
+"""Solving boards that the caller already holds, with no record and no output file."""
 
-from collections.abc import Mapping
+from bisect import bisect_right
+from itertools import accumulate
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from minmoves.board_table import carried_names, check_reading, checked, for_workers, with_flags
+from minmoves.assembly import in_order, joined
+from minmoves.board_table import carried_names, check_reading, checked, with_flags
 from minmoves.engines import open_engine
-from minmoves.errors import InputError
+from minmoves.errors import InputError, RunError
+from minmoves.formats.objects import as_table
 from minmoves.formats.tables import in_blocks, list_names, without_rows
-from minmoves.job import Job
-from minmoves.run import in_order, joined
+from minmoves.job import Job, Running
 from minmoves.scheduler import Scheduler
 from minmoves.work import Work
+
+_UNLIMITED_INLINE = Running(engine="inline", time_limit=0)
 
 
 def solve_table(data: Any, job: Job) -> pa.Table:
     check_reading(job.reading)
-    table = _as_table(data, job.reading.board_column)
+    table = as_table(data, job.reading.board_column)
     if len(set(table.column_names)) < table.num_columns:
         raise InputError(f"the table: columns share a name: {list_names(table.column_names)}")
     batches = list(in_blocks(table.to_batches())) or [without_rows(table.schema)]
-    firsts = np.cumsum([0, *map(len, batches)]).tolist()
-    blocks = {
-        first: with_flags(checked(batch, job.reading, "the table", first), job.reading)
-        for first, batch in zip(firsts, batches, strict=False)
-    }
-    pieces: dict[int, list[pa.RecordBatch]] = {first: [] for first in blocks}
+    blocks = [
+        with_flags(checked(batch, job.reading, "the table", first), job.reading)
+        for first, batch in zip(_first_rows(batches), batches, strict=True)
+    ]
     with open_engine(job.running) as engine:
-        work = (
-            Work(for_workers(block), np.arange(first, first + len(block)))
-            for first, block in blocks.items()
-        )
-        for arrived in Scheduler(engine, job.running).solve(work, len(table)):
-            for piece in arrived:  # a piece never spans two blocks
-                pieces[
-                    firsts[np.searchsorted(firsts, piece["row"][0].as_py(), "right") - 1]
-                ].append(piece)
+        results = solve_blocks(Scheduler(engine, job.running), blocks)
     carried = carried_names(blocks[0].schema.names)
     return pa.Table.from_batches(
-        joined(block, carried, in_order(pieces[first], first, first + len(block)))
-        for first, block in blocks.items()
+        joined(block, carried, columns) for block, columns in zip(blocks, results, strict=True)
     )
 
 
-def _as_table(data: Any, board_column: str) -> pa.Table:
-    try:
-        if isinstance(data, np.ndarray | list | tuple):
-            return pa.table({board_column: _as_column(data)})
-        if isinstance(data, Mapping):
-            return pa.table({name: _as_column(values) for name, values in data.items()})
-        if (
-            hasattr(data, "assign")
-            and board_column in data.columns
-            and data[board_column].dtype == object
-        ):
-            # pandas can hold NumPy boards, but Arrow converts only flat arrays.
-            data = data.assign(**{board_column: data[board_column].map(_as_lists)})
-        return pa.table(data)
-    except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
-        raise InputError(
-            f"a {type(data).__name__} like this cannot be taken as boards: {error}"
-        ) from error
+def solve_blocks(scheduler: Scheduler, blocks: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
+    """The result columns for each block."""
+    firsts = _first_rows(blocks)
+    pieces: list[list[pa.RecordBatch]] = [[] for _ in blocks]
+    for arrived in scheduler.solve(map(Work.of, blocks, firsts), sum(map(len, blocks))):
+        for piece in arrived:  # a piece never spans two blocks
+            pieces[bisect_right(firsts, piece["row"][0].as_py()) - 1].append(piece)
+    return [
+        in_order(own, first, first + len(block))
+        for own, first, block in zip(pieces, firsts, blocks, strict=True)
+    ]
 
 
-def _as_column(values: Any) -> Any:
-    if isinstance(values, np.ndarray) and values.ndim > 1 and values.dtype != object:
-        column = pa.array(values.reshape(-1))
-        for width in reversed(values.shape[1:]):
-            column = pa.FixedSizeListArray.from_arrays(column, max(width, 1))
-        if len(column) != len(values):
-            raise ValueError("its boards have no cells")
-        return column
-    return (
-        pa.array([_as_lists(value) for value in values])
-        if isinstance(values, np.ndarray | list | tuple)
-        else values
-    )
+def proven_results(boards: pa.RecordBatch) -> pa.RecordBatch:
+    """The result columns, every row `optimal` or `unsolvable`, however long that takes."""
+    with open_engine(_UNLIMITED_INLINE) as engine:
+        (results,) = solve_blocks(Scheduler(engine, _UNLIMITED_INLINE), [boards])
+    if results["message"].null_count < len(results):
+        raise RunError(f"a board could not be proven: {results['message'].drop_null()[0]}")
+    return results
 
 
-def _as_lists(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray) else value
+def _first_rows(blocks: list[pa.RecordBatch]) -> list[int]:
+    return list(accumulate(map(len, blocks[:-1]), initial=0))

@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from minmoves.errors import UsageError
+from minmoves_solvers import MAX_SIDE
 
 ENGINES = ("auto", "ray", "inline")
 STANDARD_STREAM = Path("-")
-_LARGEST_SIDE = 64
 _MOST_WORKERS = 100_000
+_NAMED_STARTS: dict[str, Any] = {"top-left": (0, 0), "center": "center", "centre": "center"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ class Running:
     def __post_init__(self) -> None:
         if self.engine == "inline" and (self.address or (self.workers or 1) > 1):
             raise UsageError("the inline engine is one process: it takes no workers or address")
+
+    @property
+    def asks_for_ray(self) -> bool:
+        is_implied = self.engine == "auto" and bool(self.workers or self.address)
+        return self.engine == "ray" or is_implied
 
 
 @dataclass(frozen=True)
@@ -123,20 +129,15 @@ def _pair(value: Any, separators: str) -> tuple[int, int]:
 
 def _size(value: Any) -> tuple[int, int]:
     size = _pair(value, "xX\N{MULTIPLICATION SIGN}")
-    _checked(size, min(size) >= 1 and max(size) <= _LARGEST_SIDE)
+    _checked(size, min(size) >= 1 and max(size) <= MAX_SIDE)
     return size
 
 
-def _start(value: Any) -> tuple[int, int] | str:
-    named: dict[str, tuple[int, int] | str] = {
-        "top-left": (0, 0),
-        "center": "center",
-        "centre": "center",
-    }
-    if isinstance(value, str) and _word(value) in named:
-        return named[_word(value)]
+def _start(value: Any) -> Any:
+    if isinstance(value, str) and _word(value) in _NAMED_STARTS:
+        return _NAMED_STARTS[_word(value)]
     cell = _pair(value, ",")
-    _checked(cell, max(cell) < _LARGEST_SIDE)
+    _checked(cell, max(cell) < MAX_SIDE)
     return cell
 
 
@@ -169,7 +170,7 @@ _PARSERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "puzzle": (_word, "a puzzle's name"),
     "format": (_word, "a format's name"),
     "board_column": (_text, "a column's name"),
-    "size": (_size, f"rows x columns, such as 5x6, each from 1 to {_LARGEST_SIDE}"),
+    "size": (_size, f"rows x columns, such as 5x6, each from 1 to {MAX_SIDE}"),
     "start": (_start, "top-left, center, or a row and a column from 0, such as 2,3"),
     "symbols": (_text, "the characters for 0, 1, 2, ..."),
     "encoding": (_encoding, "a text encoding, such as cp1251"),

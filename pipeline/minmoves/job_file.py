@@ -25,17 +25,24 @@ def read_job_file(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path}: {error}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
-
-    def beside(named: Path) -> Path:
-        at_home = named.parts[:1] == ("~",)
-        return (
-            named
-            if named == STANDARD_STREAM
-            else named.expanduser()
-            if at_home
-            else path.parent / named
-        )
-
     if "input" in settings:
-        settings["input"] = tuple(map(beside, settings["input"]))
-    return settings | {key: beside(settings[key]) for key in ("output", "reuse") if key in settings}
+        settings["input"] = tuple(_beside(path, named) for named in settings["input"])
+    for name in settings.keys() & {"output", "reuse"}:
+        settings[name] = _beside(path, settings[name])
+    return settings
+
+
+def under_flags(settings: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
+    """Flags win, also over the settings that they rule out."""
+    overruled = []
+    if flags.get("engine") == "inline":
+        overruled = ["workers", "address"]
+    elif "workers" in flags or "address" in flags:
+        overruled = ["engine"]
+    return {name: value for name, value in settings.items() if name not in overruled} | flags
+
+
+def _beside(job_file: Path, named: Path) -> Path:
+    if named == STANDARD_STREAM:
+        return named
+    return named.expanduser() if named.parts[:1] == ("~",) else job_file.parent / named

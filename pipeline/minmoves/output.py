@@ -69,6 +69,13 @@ def claim_output(path: Path, inputs: Sequence[Path] = (), *, overwrite: bool) ->
         yield output
 
 
+@contextmanager
+def whole_file(path: Path, inputs: Sequence[Path] = (), *, overwrite: bool) -> Iterator[IO[bytes]]:
+    """For a command that keeps nothing else beside its output."""
+    with claim_output(path, inputs, overwrite=overwrite) as output, output.writing() as file:
+        yield file
+
+
 def sync_folder(folder: Path) -> None:
     """Make a new name in the folder survive a power cut, where the file system can."""
     with suppress(OSError):
@@ -87,9 +94,8 @@ def _check_place(path: Path, inputs: Sequence[Path]) -> None:
     for source in inputs:
         if source == STANDARD_STREAM or not source.exists():
             continue
-        if path.resolve().is_relative_to(source.resolve()) or (
-            path.exists() and path.samefile(source)
-        ):
+        is_within = path.resolve().is_relative_to(source.resolve())
+        if is_within or (path.exists() and path.samefile(source)):
             relation = "inside the input folder" if source.is_dir() else "also the input"
             raise UsageError(f"the output {path} is {relation} {source}; choose another")
 

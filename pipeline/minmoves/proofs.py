@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from minmoves_solvers.batch import Cells
-from minmoves_solvers.boards import Decoded, Group
-from minmoves_solvers.columns import offsets_of, to_mask, unpack_lists
+from minmoves_solvers.boards import Decoded
+from minmoves_solvers.columns import is_among, offsets_of, to_mask, unpack_lists
+from minmoves_solvers.group import Group
 from minmoves_solvers.puzzle import Puzzle
 
 NO_REASON = -1
@@ -62,7 +63,7 @@ def reasons_unsolvable(group: Group) -> NDArray[np.intp]:
 def faults_in(results: pa.RecordBatch, decoded: Decoded) -> dict[int, str]:
     """By position, what is demonstrably wrong with each row that has something wrong."""
     is_optimal, is_unsolvable, is_bounded, is_invalid = (
-        to_mask(pc.equal(results["status"], status))
+        is_among(results["status"], status)
         for status in ("optimal", "unsolvable", "bounded", "invalid")
     )
     length, lower = (results[name].fill_null(-1).to_numpy() for name in ("length", "lower_bound"))
@@ -70,27 +71,25 @@ def faults_in(results: pa.RecordBatch, decoded: Decoded) -> dict[int, str]:
     is_board, is_legal, wins, has_reason = np.zeros((4, len(results)), bool)
     for group in decoded.groups:
         is_board[group.positions] = True
-        moves = results["moves"]
-        moves = moves if len(group.positions) == len(moves) else moves.take(group.positions)
+        moves = group.rows_of(results["moves"])
         is_legal[group.positions], wins[group.positions] = replay(group, moves)
         claimed = group.subset(is_unsolvable[group.positions])
         if len(claimed.cells):
             has_reason[claimed.positions] = reasons_unsolvable(claimed) != NO_REASON
     is_solved = is_optimal | is_bounded
+    has_answer, is_bound_sound = (listed >= 0) | (length >= 0), (lower >= 0) & (lower <= length)
+    has_gap = lower < length
     checks = {
         "it is called invalid, but it is a board": is_invalid & is_board,
         "it has an answer, but it is not a board": (is_solved | is_unsolvable) & ~is_board,
         "it is called unsolvable, but no reason for that exists": is_unsolvable & ~has_reason,
-        "it has moves or a length, against its status": ~is_solved
-        & ((listed >= 0) | (length >= 0)),
+        "it has moves or a length, against its status": ~is_solved & has_answer,
         "it has no moves": is_solved & (listed < 0),
         "it has a move that the rules do not allow": is_solved & ~is_legal,
         "its moves do not win": is_solved & ~wins,
         "its length is not the number of its moves": is_solved & (length != listed),
-        "its lower bound is missing or above its length": is_solved
-        & ((lower < 0) | (lower > length)),
-        "it is called optimal, but its lower bound is below its length": is_optimal
-        & (lower < length),
+        "its lower bound is missing or above its length": is_solved & ~is_bound_sound,
+        "it is called optimal, but its lower bound is below its length": is_optimal & has_gap,
     }
     faults: dict[int, str] = {}
     for fault, applies in reversed(checks.items()):

@@ -9,14 +9,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from minmoves.board_table import has_results, read_boards
-from minmoves.errors import InputError
+from minmoves.errors import InputError, UsageError
 from minmoves.formats.sources import open_sources
 from minmoves.formats.tables import as_text, list_names, with_column
 from minmoves.job import Reading
 from minmoves_solvers.columns import (
     MISSING,
     NOT_WHOLE,
+    is_among,
     is_list,
+    lists_of,
     plain,
     to_mask,
     unpack_lists,
@@ -24,6 +26,7 @@ from minmoves_solvers.columns import (
 )
 from minmoves_solvers.results import RESULT_SCHEMA, STATUSES
 
+NULL_WORDS = ("null", "none", "nan")
 _NUMBER_LIST = r"^[\[(]?\s*(?:-?[0-9]+(?:\s*[,;\s]\s*-?[0-9]+)*)?\s*[\])]?$"
 _LARGEST_MOVE = np.iinfo(np.int16).max
 
@@ -33,15 +36,23 @@ def read_results(path: Path) -> Iterator[tuple[int, pa.RecordBatch]]:
     first = 0
     with open_sources([path]) as sources:
         for batch in read_boards(sources, Reading()):
-            if len(batch) == 0 and "status" not in batch.schema.names:
+            names = batch.schema.names
+            if len(batch) == 0 and "status" not in names:
                 continue
-            if not has_results(batch.schema.names):
-                missing = [name for name in RESULT_SCHEMA.names if name not in batch.schema.names]
-                raise InputError(
-                    f"{path}: this is not a result file; it lacks {list_names(missing)}"
-                )
+            if not has_results(names):
+                lacking = list_names([name for name in RESULT_SCHEMA.names if name not in names])
+                raise InputError(f"{path}: this is not a result file; it lacks {lacking}")
             yield first, with_typed_results(batch, str(path), first)
             first += len(batch)
+
+
+def result_row(path: Path, row: int) -> pa.RecordBatch:
+    total = 0
+    for first, results in read_results(path):
+        total = first + len(results)
+        if first <= row < total:
+            return results.slice(row - first, 1)
+    raise UsageError(f"{path} has {total:,} rows, counted from 0, so there is no row {row}")
 
 
 def with_typed_results(batch: pa.RecordBatch, where: str, first_row: int) -> pa.RecordBatch:
@@ -68,7 +79,7 @@ def parse_moves(column: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
     column, is_malformed = plain(column), np.zeros(len(column), bool)
     if not is_list(column.type):
         text = pc.utf8_trim_whitespace(as_text(column))
-        is_blank = to_mask(pc.is_in(pc.utf8_lower(text), pa.array(["", "null", "none", "nan"])))
+        is_blank = is_among(pc.utf8_lower(text), "", *NULL_WORDS)
         is_malformed = to_mask(pc.invert(pc.match_substring_regex(text, _NUMBER_LIST))) & ~is_blank
         bare = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, r"[\[\](),;]", " "))
         is_null = is_blank | is_malformed | to_mask(text.is_null())
@@ -78,8 +89,7 @@ def parse_moves(column: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
     offsets, items = unpack_lists(words)
     numbers = whole_numbers(items)
     moves = np.where((numbers < 0) | (numbers > _LARGEST_MOVE), -1, numbers).astype(np.int16)
-    lists = pa.ListArray.from_arrays(offsets.astype(np.int32), moves, mask=pa.array(is_null))
-    return lists, is_malformed
+    return lists_of(offsets, moves, is_null), is_malformed
 
 
 def _typed(column: pa.Array, name: str, kind: pa.DataType) -> tuple[pa.Array, NDArray[np.bool_]]:
@@ -92,10 +102,8 @@ def _typed(column: pa.Array, name: str, kind: pa.DataType) -> tuple[pa.Array, ND
     text = as_text(column)
     if name == "cached":
         words = pc.utf8_lower(text).fill_null("false")
-        is_true, is_false = (
-            to_mask(pc.is_in(words, pa.array(pair))) for pair in (["true", "1"], ["false", "0"])
-        )
+        is_true, is_false = is_among(words, "true", "1"), is_among(words, "false", "0")
         return pa.array(is_true), ~(is_true | is_false)
     if name == "status":
-        return text, ~to_mask(pc.is_in(text, pa.array(STATUSES)))
+        return text, ~is_among(text, *STATUSES)
     return text, np.zeros(len(column), bool)

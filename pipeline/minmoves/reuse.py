@@ -8,17 +8,18 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from minmoves.errors import RunError
 from minmoves.proofs import faults_in
 from minmoves.result_table import read_results
 from minmoves.work import Work
 from minmoves_solvers.boards import decode
-from minmoves_solvers.columns import offsets_of, to_mask, unpack_lists
-from minmoves_solvers.results import STATUSES, make_piece
+from minmoves_solvers.columns import is_among, lists_of, offsets_of, unpack_lists
+from minmoves_solvers.results import make_piece
 
 log = logging.getLogger(__name__)
+
+_LOOK_UP = "SELECT nodes, moves FROM answers WHERE board = ?"
 
 
 class OldAnswers:
@@ -34,23 +35,14 @@ class OldAnswers:
     def add(self, results: pa.RecordBatch) -> int:
         """Store the proven rows that pass `verify`'s checks, and return how many do not."""
         decoded = decode(results)
-        is_proven = to_mask(pc.is_in(results["status"], pa.array(STATUSES[:2])))
+        is_proven = is_among(results["status"], "optimal", "unsolvable")
         faulty = [position for position in faults_in(results, decoded) if is_proven[position]]
         is_proven[faulty] = False
         for group in decoded.groups:
             proven = group.subset(is_proven[group.positions])
-            lists = results["moves"].take(proven.positions)
-            offsets, moves = unpack_lists(lists)
-            buffers = [
-                lists.is_valid().buffers()[1],
-                pa.py_buffer(offsets * 2),
-                pa.py_buffer(moves.to_numpy()),
-            ]
-            packed = pa.Array.from_buffers(pa.large_binary(), len(lists), buffers)
             nodes = results["nodes"].take(proven.positions).fill_null(0)
-            rows = zip(
-                *(column.to_pylist() for column in (proven.keys(), nodes, packed)), strict=True
-            )
+            moves = _as_bytes(results["moves"].take(proven.positions))
+            rows = zip(proven.keys().to_pylist(), nodes.to_pylist(), moves.to_pylist(), strict=True)
             self._database.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?, ?)", rows)
         return len(faulty)
 
@@ -59,19 +51,15 @@ class OldAnswers:
         rows, nodes, lists = [], [], []
         look_up = self._database.cursor().execute
         for group in decode(work.boards).groups:
-            for row, key in zip(
-                work.rows[group.positions].tolist(), group.keys().to_pylist(), strict=True
-            ):
-                if found := look_up(
-                    "SELECT nodes, moves FROM answers WHERE board = ?", (key,)
-                ).fetchone():
+            keys = group.keys().to_pylist()
+            for row, key in zip(work.rows[group.positions].tolist(), keys, strict=True):
+                if found := look_up(_LOOK_UP, (key,)).fetchone():
                     rows.append(row)
                     nodes.append(found[0])
                     lists.append(found[1])
         is_unsolvable = np.array([moves is None for moves in lists], bool)
         lengths = np.array([len(moves or b"") // 2 for moves in lists], np.int32)
         moves = np.frombuffer(b"".join(filter(None, lists)), np.int16)
-        offsets = offsets_of(lengths).astype(np.int32)
         length = pa.array(lengths, mask=is_unsolvable)
         return make_piece(
             np.array(rows, np.int64),
@@ -79,7 +67,7 @@ class OldAnswers:
             worker="reused",
             length=length,
             lower_bound=length,
-            moves=pa.ListArray.from_arrays(offsets, moves, mask=pa.array(is_unsolvable)),
+            moves=lists_of(offsets_of(lengths), moves, is_null=is_unsolvable),
             nodes=np.array(nodes, np.int64),
             cached=np.ones(len(rows), bool),
         )
@@ -99,3 +87,11 @@ def load_old_answers(path: Path, folder: Path) -> Iterator[OldAnswers]:
         raise RunError(f"cannot index {path} in {folder}: {error}") from None
     finally:
         store.unlink(missing_ok=True)
+
+
+def _as_bytes(lists: pa.Array) -> pa.Array:
+    """Two bytes a move; null stays null."""
+    offsets, moves = unpack_lists(lists)
+    validity = lists.is_valid().buffers()[1]
+    buffers = [validity, pa.py_buffer(offsets * 2), pa.py_buffer(moves.to_numpy())]
+    return pa.Array.from_buffers(pa.large_binary(), len(lists), buffers)

@@ -3,129 +3,147 @@
 import io
 import logging
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
-from dataclasses import asdict
-from itertools import starmap
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from minmoves.board_table import carried_names, for_workers, read_boards
+from minmoves.assembly import assembled, joined_schema
+from minmoves.board_table import carried_names, read_boards
 from minmoves.engines import open_engine
-from minmoves.errors import InputError, RunError, UsageError
+from minmoves.errors import InputError, UsageError
 from minmoves.formats import parquet
 from minmoves.formats.catalog import table_writer
 from minmoves.formats.sources import content_digest, open_sources
-from minmoves.formats.tables import without_rows
 from minmoves.job import Job, Running
 from minmoves.journal import Journal, open_journal
 from minmoves.output import claim_output
-from minmoves.reuse import OldAnswers, load_old_answers
+from minmoves.reuse import load_old_answers
 from minmoves.scheduler import Scheduler, Usage
 from minmoves.spool import Spool, spooled
-from minmoves.summary import Summary
+from minmoves.summary import Progress, Summary
 from minmoves.tally import Tally
 from minmoves.work import Work
 from minmoves_solvers import __version__
-from minmoves_solvers.results import PIECE_SCHEMA, RESULT_SCHEMA
 
 log = logging.getLogger(__name__)
-
-Progress = Callable[[str, int, int], None]  # the stage, the rows done, and the rows in all
 
 
 def run_job(job: Job, progress: Progress = lambda *_: None) -> Summary:
     if not job.input or job.output is None:
         raise UsageError("name an input and an output (-o), here or in a job file")
     started_at, write = time.perf_counter(), table_writer(job.output)
-    inputs = (*job.input, *filter(None, [job.reuse]))
+    inputs, settings = (*job.input, *filter(None, [job.reuse])), _settings_that_affect_answers(job)
     with ExitStack() as stack:
         output = stack.enter_context(claim_output(job.output, inputs, overwrite=job.overwrite))
+        spool, digest = stack.enter_context(_copied_input(job, output.folder))
+        carried = carried_names(spool.schema.names)
+        schema = joined_schema(spool.schema, carried)
+        write([], schema, io.BytesIO())  # to hear now of a column that the format cannot hold
+
+        tie = {"input": digest} | settings
+        journal = stack.enter_context(open_journal(output.folder, tie, restart=job.restart))
+        run = _Run(spool, journal, progress, started_at)
+        run.resume()
+        if job.reuse:
+            run.take_over(job.reuse, output.folder)
+        run.solve_the_rest(job.running)
+
+        schema = _with_figures(schema, settings, run.summary())
+        with output.writing() as file, closing(assembled(spool, carried, journal)) as blocks:
+            write(run.reporting(blocks), schema, file)
+    return run.summary()
+
+
+@dataclass
+class _Run:
+    """The three ways in which a row gets its result, and the figures that they leave."""
+
+    spool: Spool
+    journal: Journal
+    progress: Progress
+    started_at: float
+    tally: Tally = field(default_factory=Tally)
+    usage: Usage = field(default_factory=Usage)
+    engine: str = "inline"
+    resumed: int = 0
+    reused: int = 0
+
+    def resume(self) -> None:
+        self.journal.recover(self.tally.add)
+        self.resumed = self.tally.rows
+        if self.resumed:
+            log.info("Resuming: kept %s of %s rows.", f"{self.resumed:,}", f"{self.spool.rows:,}")
+
+    def take_over(self, old_results: Path, folder: Path) -> None:
+        with load_old_answers(old_results, folder) as old:
+            for work in self._unfinished():
+                if len(piece := old.answers_for(work)):
+                    self._record(piece)
+                    self.reused += len(piece)
+
+    def solve_the_rest(self, running: Running) -> None:
+        rows_left = self.spool.rows - self.tally.rows
+        if rows_left <= 0:
+            return
+        with open_engine(running) as engine:
+            scheduler = Scheduler(engine, running, self.usage)
+            self.progress("Solving", self.tally.rows, self.spool.rows)
+            for pieces in scheduler.solve(self._unfinished(), rows_left):
+                for piece in pieces:
+                    self._record(piece)
+                self.journal.sync_if_due()
+                self.progress("Solving", self.tally.rows, self.spool.rows)
+            self.engine = engine.name
+
+    def reporting(self, blocks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        written = 0
+        for block in blocks:
+            yield block
+            written += len(block)
+            self.progress("Writing", written, self.spool.rows)
+
+    def summary(self) -> Summary:
+        times = self.tally.times
+        return Summary(
+            rows=self.tally.rows,
+            counts=self.tally.counts,
+            resumed=self.resumed,
+            reused=self.reused,
+            wall_seconds=time.perf_counter() - self.started_at,
+            solver_seconds=times.total_ns / 1e9,
+            median_ns=times.percentile(0.5),
+            p99_ns=times.percentile(0.99),
+            slowest_ns=times.slowest_ns,
+            engine=self.engine,
+            workers=self.usage.most_workers,
+            busy_share=min(1.0, self.usage.busy_seconds / (self.usage.offered_seconds or 1)),
+        )
+
+    def _unfinished(self) -> Iterator[Work]:
+        for first, block in self.spool.blocks():
+            missing = self.journal.missing_rows(first, first + len(block))
+            yield Work.of(block, first).only(missing)
+
+    def _record(self, piece: pa.RecordBatch) -> None:
+        self.journal.add(piece)
+        self.tally.add(piece)
+
+
+@contextmanager
+def _copied_input(job: Job, folder: Path) -> Iterator[tuple[Spool, str]]:
+    """The spool, and the digest of the content that it was made from."""
+    with ExitStack() as stack:
         with open_sources(job.input) as sources:
             digest = content_digest(sources)
             boards = read_boards(sources, job.reading)
-            spool = stack.enter_context(spooled(boards, job.reading, output.folder))
+            spool = stack.enter_context(spooled(boards, job.reading, folder))
             if content_digest(sources) != digest:
                 raise InputError(f"{job.input[0]}: the input changed while it was being read")
-        carried = carried_names(spool.schema.names)
-        schema = joined(without_rows(spool.schema), carried, in_order([], 0, 0)).schema
-        try:
-            write([], schema, io.BytesIO())
-        except pa.ArrowException as error:
-            raise InputError(f"{job.output} cannot hold the input's columns: {error}") from None
-        settings = _settings_that_affect_answers(job)
-        tie = {"input": digest} | settings
-        journal = stack.enter_context(open_journal(output.folder, tie, restart=job.restart))
-        tally = Tally()
-        journal.recover(tally.add)
-        if resumed := tally.rows:
-            log.info("Resuming: kept %s of %s rows.", f"{resumed:,}", f"{spool.rows:,}")
-        if job.reuse:
-            with load_old_answers(job.reuse, output.folder) as old:
-                _take_over(old, spool, journal, tally)
-        reused = tally.rows - resumed
-        engine, usage = _solve_the_rest(job.running, spool, journal, tally, progress)
-        schema = parquet.with_metadata(
-            schema,
-            version=__version__,
-            settings=settings | {"engine": engine, "workers": usage.most_workers},
-            counts=tally.counts,
-            wall_seconds=time.perf_counter() - started_at,
-            solver_seconds=tally.times.total_ns / 1e9,
-        )
-        with (
-            output.writing() as file,
-            closing(_assembled(spool, carried, journal, progress)) as blocks,
-        ):
-            write(blocks, schema, file)
-    return Summary(
-        rows=tally.rows,
-        counts=tally.counts,
-        resumed=resumed,
-        reused=reused,
-        wall_seconds=time.perf_counter() - started_at,
-        solver_seconds=tally.times.total_ns / 1e9,
-        median_ns=tally.times.percentile(0.5),
-        p99_ns=tally.times.percentile(0.99),
-        slowest_ns=tally.times.slowest_ns,
-        engine=engine,
-        workers=usage.most_workers,
-        busy_share=min(1.0, usage.busy_seconds / (usage.offered_seconds or 1)),
-    )
-
-
-def solve_in_memory(scheduler: Scheduler, boards: pa.RecordBatch) -> pa.RecordBatch:
-    """The result columns for one block."""
-    work = Work(for_workers(boards), np.arange(len(boards)))
-    pieces = [piece for arrived in scheduler.solve([work], len(boards)) for piece in arrived]
-    return in_order(pieces, 0, len(boards))
-
-
-def in_order(pieces: Iterable[pa.RecordBatch], first: int, stop: int) -> pa.RecordBatch:
-    """The result columns for a range of rows. Each row is placed by its number, or none is."""
-    parts = list(pieces) or [without_rows(PIECE_SCHEMA)]
-    results = parts[0] if len(parts) == 1 else pa.concat_batches(parts)
-    rows = results["row"].to_numpy() - first
-    if not np.array_equal(rows, np.arange(stop - first)):
-        places = np.full(stop - first, -1)
-        wanted = np.flatnonzero((rows >= 0) & (rows < stop - first))
-        places[rows[wanted]] = wanted
-        if (places < 0).any():
-            raise RunError(
-                f"row {first + np.argmax(places < 0)} has no result; run the same command again"
-            )
-        results = results.take(places)
-    return results.drop_columns("row").cast(RESULT_SCHEMA)
-
-
-def joined(
-    boards: pa.RecordBatch, carried: dict[str, str], results: pa.RecordBatch
-) -> pa.RecordBatch:
-    columns = [boards[name] for name in carried] + results.columns
-    return pa.record_batch(columns, names=[*carried.values(), *results.schema.names])
+        yield spool, digest
 
 
 def _settings_that_affect_answers(job: Job) -> dict[str, Any]:
@@ -133,50 +151,12 @@ def _settings_that_affect_answers(job: Job) -> dict[str, Any]:
     return asdict(job.reading) | {name: getattr(job.running, name) for name in limits}
 
 
-def _unfinished(spool: Spool, journal: Journal) -> Iterator[Work]:
-    for first, block in spool.blocks():
-        work = Work(for_workers(block), np.arange(first, first + len(block)))
-        yield work.only(journal.missing_rows(first, first + len(block)))
-
-
-def _take_over(old: OldAnswers, spool: Spool, journal: Journal, tally: Tally) -> None:
-    for work in _unfinished(spool, journal):
-        if len(piece := old.answers_for(work)):
-            journal.add(piece)
-            tally.add(piece)
-
-
-def _solve_the_rest(
-    running: Running, spool: Spool, journal: Journal, tally: Tally, progress: Progress
-) -> tuple[str, Usage]:
-    if tally.rows >= spool.rows:
-        return "inline", Usage()
-    with open_engine(running) as engine:
-        scheduler = Scheduler(engine, running)
-        progress("Solving", tally.rows, spool.rows)
-        for pieces in scheduler.solve(_unfinished(spool, journal), spool.rows - tally.rows):
-            for piece in pieces:
-                journal.add(piece)
-                tally.add(piece)
-            journal.sync_if_due()
-            progress("Solving", tally.rows, spool.rows)
-        return engine.name, scheduler.usage
-
-
-def _assembled(
-    spool: Spool, carried: dict[str, str], journal: Journal, progress: Progress
-) -> Generator[pa.RecordBatch, None, None]:
-    """Each block is put together on another thread while the one before it is written."""
-
-    def assemble(first: int, block: pa.RecordBatch) -> pa.RecordBatch:
-        stop = first + len(block)
-        return joined(block, carried, in_order(journal.pieces_between(first, stop), first, stop))
-
-    blocks, written = starmap(assemble, spool.blocks()), 0
-    with ThreadPoolExecutor(1) as helper:
-        coming = helper.submit(next, blocks, None)
-        while (block := coming.result()) is not None:
-            coming = helper.submit(next, blocks, None)
-            yield block
-            written += len(block)
-            progress("Writing", written, spool.rows)
+def _with_figures(schema: pa.Schema, settings: dict[str, Any], summary: Summary) -> pa.Schema:
+    return parquet.with_metadata(
+        schema,
+        version=__version__,
+        settings=settings | {"engine": summary.engine, "workers": summary.workers},
+        counts=summary.counts,
+        wall_seconds=summary.wall_seconds,
+        solver_seconds=summary.solver_seconds,
+    )

@@ -26,9 +26,8 @@ def noise(seed: int, stream: int, counters: NDArray[np.integer]) -> Words:
 
 def all_boards(values: int, shape: tuple[int, int], first: int, stop: int) -> Cells:
     """Boards in counting order."""
-    return _digits(np.arange(first, stop, dtype=np.uint64), values, shape[0] * shape[1]).reshape(
-        -1, *shape
-    )
+    numbers = np.arange(first, stop, dtype=np.uint64)
+    return _digits(numbers, values, shape[0] * shape[1]).reshape(-1, *shape)
 
 
 def random_boards(seed: int, values: int, shape: tuple[int, int], first: int, stop: int) -> Cells:
@@ -39,10 +38,8 @@ def random_boards(seed: int, values: int, shape: tuple[int, int], first: int, st
     cells = shape[0] * shape[1]
     spelled = next((n for n in range(cells, 0, -1) if values**n <= 1 << _SHUFFLED_BITS), 0)
     numbers = np.arange(first, max(first, min(stop, values**spelled)), dtype=np.uint64)
-    counters = numbers[:, None] * np.uint64(cells) + np.arange(spelled, cells, dtype=np.uint64)
-    rest = (noise(seed, _FILL_STREAM, counters.astype(np.uint64)) % np.uint64(values)).astype(
-        np.uint8
-    )
+    counters = np.add.outer(numbers * np.uint64(cells), np.arange(spelled, cells, dtype=np.uint64))
+    rest = (noise(seed, _FILL_STREAM, counters) % np.uint64(values)).astype(np.uint8)
     head = _digits(_shuffled(seed, numbers, values**spelled), values, spelled)
     return np.hstack([head, rest]).reshape(len(numbers), *shape)
 

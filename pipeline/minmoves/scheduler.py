@@ -121,9 +121,9 @@ class Scheduler:
 
     def _shard_of(self, work: Work) -> Shard:
         running = self.running
-        memory = (
-            self.engine.memory_share() if running.memory_limit is None else running.memory_limit
-        )
+        memory = running.memory_limit
+        if memory is None:
+            memory = self.engine.memory_share()
         limits = Limits(running.time_limit, running.node_limit, memory)
         # A shard that was meant to be short must come back soon if it is not: others may be idle.
         share = len(work.rows) / self._fitting_rows

@@ -17,6 +17,7 @@ from minmoves_solvers.columns import distinct_text
 from minmoves_solvers.results import STATUSES
 
 _SLOWEST_LISTED = 5
+_PERCENTILES = {"median": 0.5, "p90": 0.9, "p99": 0.99}
 
 
 @dataclass
@@ -39,15 +40,12 @@ class _Kind:
 
     def as_json(self) -> dict[str, Any]:
         times = self.tally.times
-        shares = {"median": 0.5, "p90": 0.9, "p99": 0.99}
+        percentiles = {name: times.percentile(share) for name, share in _PERCENTILES.items()}
         return {
             "boards": self.tally.rows,
             "counts": self.tally.counts,
-            "optimal_lengths": {
-                str(length): count for length, count in sorted(self.lengths.items())
-            },
-            "solve_ns": {name: times.percentile(share) for name, share in shares.items()}
-            | {"max": times.slowest_ns, "total": times.total_ns},
+            "optimal_lengths": {str(n): count for n, count in sorted(self.lengths.items())},
+            "solve_ns": percentiles | {"max": times.slowest_ns, "total": times.total_ns},
             "slowest": self.slowest,
         }
 
@@ -64,10 +62,7 @@ def gather_stats(path: Path) -> dict[str, Any]:
             figures = figures.append_column(name, results[name])
         decoded = decode(results)
         for group in decoded.groups:
-            is_all = len(group.positions) == len(figures)
-            kinds[group.puzzle.name, *group.shape].add(
-                figures if is_all else figures.take(group.positions)
-            )
+            kinds[group.puzzle.name, *group.shape].add(group.rows_of(figures))
         if decoded.problems:
             kinds["", 0, 0].add(figures.take(list(decoded.problems)))
         workers, worker_of = distinct_text(results["worker"])
@@ -78,11 +73,10 @@ def gather_stats(path: Path) -> dict[str, Any]:
         {"puzzle": puzzle or None, "rows": rows or None, "cols": cols or None} | kind.as_json()
         for (puzzle, rows, cols), kind in sorted(kinds.items())
     ]
+    tallies = [kind.tally for kind in kinds.values()]
     return {
         "boards": boards_of.total(),
-        "counts": {
-            status: sum(kind.tally.counts[status] for kind in kinds.values()) for status in STATUSES
-        },
+        "counts": {name: sum(tally.counts[name] for tally in tallies) for name in STATUSES},
         "groups": groups,
         "workers": [
             {"worker": name, "boards": boards_of[name], "solve_ns": time_of[name]}

@@ -1,6 +1,9 @@
 """The figures of a board and of a run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+
+Progress = Callable[[str, int, int], None]  # the stage, the rows done, and the rows in all
 
 
 @dataclass(frozen=True)

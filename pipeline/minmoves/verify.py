@@ -1,7 +1,7 @@
 """Checking a result file: by the rules, against another file, and against the user's numbers."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,14 +11,18 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from minmoves.errors import InputError
-from minmoves.formats.tables import find_column, list_names
+from minmoves.formats.tables import find_column, no_column
 from minmoves.proofs import faults_in
 from minmoves.result_table import read_results
 from minmoves.tally import value_counts
-from minmoves_solvers.boards import Decoded, decode
-from minmoves_solvers.columns import MISSING, NOT_WHOLE, to_mask, whole_numbers
+from minmoves_solvers.boards import decode
+from minmoves_solvers.columns import MISSING, NOT_WHOLE, is_among, to_mask, whole_numbers
 
 _NEVER = np.iinfo(np.int32).max  # the length of an unsolvable board
+_DESCRIPTIONS = {
+    "optimal": "optimal in {length}",
+    "bounded": "bounded from {lower_bound} to {length}",
+}
 
 
 @dataclass
@@ -47,9 +51,8 @@ def verify(
     findings = Findings(on_failure)
     other = _Other(against) if against else None
     for first, results in read_results(path):
-        decoded = decode(results)
         findings.statuses.update(value_counts(results["status"]))
-        findings.fail(results, first, faults_in(results, decoded))
+        findings.fail(results, first, faults_in(results, decode(results)))
         if expect is not None:
             findings.fail(results, first, _against_expected(results, expect, path, findings))
         if other is not None:
@@ -61,18 +64,14 @@ def verify(
 
 def _range_of(results: pa.RecordBatch) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """Between which lengths each row says that the optimum lies."""
-    is_unsolvable = to_mask(pc.equal(results["status"], "unsolvable"))
+    is_unsolvable = is_among(results["status"], "unsolvable")
     lower = np.where(is_unsolvable, _NEVER, results["lower_bound"].fill_null(0).to_numpy())
     return lower, results["length"].fill_null(_NEVER).to_numpy()
 
 
 def _describe(results: pa.RecordBatch, position: int) -> str:
-    status, length, lower = (
-        results[name][position].as_py() for name in ("status", "length", "lower_bound")
-    )
-    return {"optimal": f"optimal in {length}", "bounded": f"bounded from {lower} to {length}"}.get(
-        status, status
-    )
+    row = results.select(["status", "length", "lower_bound"]).slice(position, 1).to_pylist()[0]
+    return _DESCRIPTIONS.get(row["status"], "{status}").format(**row)
 
 
 def _against_expected(
@@ -80,10 +79,7 @@ def _against_expected(
 ) -> dict[int, str]:
     name = find_column(results.schema.names, column)
     if name is None:
-        raise InputError(
-            f"{path}: there is no column {column!r}; the columns are "
-            f"{list_names(results.schema.names)}"
-        )
+        raise InputError(f"{path}: {no_column(results.schema.names, column)}")
     if name == "length" and "input_length" in results.schema.names:
         name = "input_length"  # the user's own, which `solve` renamed
     expected, (lower, upper) = whole_numbers(results[name]), _range_of(results)
@@ -98,10 +94,8 @@ def _against_expected(
             verdict = "can be beaten"
         else:
             verdict = "cannot be met" if par < lower[position] else "cannot be confirmed"
-        faults[position] = (
-            f"{name} {results[name][position]} {verdict}: the board is "
-            f"{_describe(results, position)}"
-        )
+        claim = f"{name} {results[name][position]}"
+        faults[position] = f"{claim} {verdict}: the board is {_describe(results, position)}"
     return faults
 
 
@@ -110,9 +104,7 @@ class _Other:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._batches: Iterator[pa.RecordBatch] = (
-            batch for _, batch in read_results(path) if len(batch)
-        )
+        self._batches = (batch for _, batch in read_results(path) if len(batch))
         self._held = next(self._batches, None)
         self._rows = 0
         self._is_aligned = True
@@ -121,30 +113,22 @@ class _Other:
         while len(results) and self._held is not None:
             count = min(len(results), len(self._held))
             if self._is_aligned:
-                ours = results.slice(0, count)
-                findings.fail(
-                    ours, first, self._differences(ours, self._held.slice(0, count), findings)
-                )
+                ours, theirs = results.slice(0, count), self._held.slice(0, count)
+                findings.fail(ours, first, self._differences(ours, theirs, findings))
             results, first, self._rows = results.slice(count), first + count, self._rows + count
-            self._held = (
-                self._held.slice(count) if count < len(self._held) else next(self._batches, None)
-            )
+            self._held = self._held.slice(count) or next(self._batches, None)
 
     def compare_sizes(self, path: Path, findings: Findings) -> None:
         ours = findings.statuses.total()
         theirs = self._rows + len(self._held or ()) + sum(map(len, self._batches))
         if ours != theirs:
-            findings.report(
-                f"row {min(ours, theirs)}: {path} has {ours:,} rows, but {self._path} has "
-                f"{theirs:,}"
-            )
+            sizes = f"{path} has {ours:,} rows, but {self._path} has {theirs:,}"
+            findings.report(f"row {min(ours, theirs)}: {sizes}")
 
     def _differences(
         self, ours: pa.RecordBatch, theirs: pa.RecordBatch, findings: Findings
     ) -> dict[int, str]:
-        is_same = to_mask(
-            pc.equal(_keys(decode(ours), len(ours)), _keys(decode(theirs), len(ours)))
-        )
+        is_same = to_mask(pc.equal(_keys(ours), _keys(theirs)))
         aligned = len(ours) if is_same.all() else int(is_same.argmin())
         (low, high), (other_low, other_high) = _range_of(ours), _range_of(theirs)
         is_at_odds = ((low > other_high) | (other_low > high))[:aligned]
@@ -164,13 +148,11 @@ class _Other:
         return faults
 
 
-def _keys(decoded: Decoded, count: int) -> pa.Array:
+def _keys(results: pa.RecordBatch) -> pa.Array:
     """Each row's board as bytes; empty where there is none."""
-    keys = pa.concat_arrays(
-        [pa.array([b""], pa.large_binary()), *(group.keys() for group in decoded.groups)]
-    )
-    places, offset = np.zeros(count, np.int64), 1
-    for group in decoded.groups:
+    keys, places, offset = [pa.array([b""], pa.large_binary())], np.zeros(len(results), np.int64), 1
+    for group in decode(results).groups:
+        keys.append(group.keys())
         places[group.positions] = np.arange(offset, offset + len(group.positions))
         offset += len(group.positions)
-    return keys.take(places)
+    return pa.concat_arrays(keys).take(places)

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from minmoves.board_table import for_workers
 from minmoves_solvers.columns import group_positions
 
 
@@ -14,6 +15,10 @@ class Work:
     boards: pa.RecordBatch
     rows: NDArray[np.int64]  # ascending
     deaths: int = 0  # of workers that had this one row alone
+
+    @classmethod
+    def of(cls, block: pa.RecordBatch, first_row: int) -> "Work":
+        return cls(for_workers(block), np.arange(first_row, first_row + len(block)))
 
     def split(self, count: int) -> tuple["Work", "Work"]:
         head = replace(self, boards=self.boards.slice(0, count), rows=self.rows[:count])
@@ -31,9 +36,8 @@ class Work:
 
     def hardest_first(self, glimpse: pa.RecordBatch) -> list["Work"]:
         """Parts in falling order of the gap between the bounds that a brief search left."""
-        length, lower = (
-            glimpse[name].fill_null(0).to_numpy() for name in ("length", "lower_bound")
-        )
+        length = glimpse["length"].fill_null(0).to_numpy()
+        lower = glimpse["lower_bound"].fill_null(0).to_numpy()
         gaps = np.full(len(self.rows), np.iinfo(np.int32).max)  # for those that it did not reach
         gaps[np.searchsorted(self.rows, glimpse["row"].to_numpy())] = length - lower
         return [self.only(self.rows[positions]) for positions in group_positions(-gaps)]

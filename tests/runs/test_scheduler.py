@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from minmoves.assembly import in_order
 from minmoves.engines.seam import Engine, WorkerLostError
 from minmoves.errors import RunError
 from minmoves.job import Running
-from minmoves.run import in_order
 from minmoves.scheduler import Scheduler
 from minmoves.work import Work
 from minmoves_solvers.results import make_piece

@@ -47,10 +47,20 @@ def to_mask(flags: pa.Array) -> NDArray[np.bool_]:
     return np.array(flags.fill_null(False).to_numpy(zero_copy_only=False), bool)
 
 
+def is_among(text: pa.Array, *words: str) -> NDArray[np.bool_]:
+    return to_mask(pc.equal(text, *words) if len(words) == 1 else pc.is_in(text, pa.array(words)))
+
+
 def offsets_of(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def lists_of(
+    offsets: NDArray[np.int64], values: NDArray[np.int16], is_null: NDArray[np.bool_]
+) -> pa.Array:
+    return pa.ListArray.from_arrays(offsets.astype(np.int32), values, mask=pa.array(is_null))
 
 
 def unpack_lists(lists: pa.Array) -> tuple[NDArray[np.int64], pa.Array]:
@@ -89,10 +99,8 @@ def _whole_floats(column: pa.Array) -> NDArray[np.int64]:
 def distinct_text(column: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
     """A column's distinct texts, trimmed and with "" for null, and each row's place among them."""
     encoded = plain(column).dictionary_encode(null_encoding="encode")
-    values = encoded.dictionary.to_pylist()
-    return [
-        "" if value is None else str(value).strip() for value in values
-    ], encoded.indices.to_numpy()
+    texts = ["" if text is None else str(text).strip() for text in encoded.dictionary.to_pylist()]
+    return texts, encoded.indices.to_numpy()
 
 
 def group_positions(keys: NDArray[np.integer]) -> list[NDArray[np.intp]]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minmoves_solvers.batch import DEFERRED, PENDING, Answers, Boards
-from minmoves_solvers.boards import Group
+from minmoves_solvers.group import Group
 from minmoves_solvers.meter import Meter
 
 _WORTH_KEEPING_NS = 500_000
@@ -49,9 +49,8 @@ class Memo:
         if len(fresh):
             answers.put(fresh, _solve(distinct.subset(fresh), meter))
         finished = ~np.isin(answers.outcome.array, (PENDING, DEFERRED))
-        for index in np.flatnonzero(
-            finished & (answers.solve_ns.array >= _WORTH_KEEPING_NS)
-        ).tolist():
+        was_slow = answers.solve_ns.array >= _WORTH_KEEPING_NS
+        for index in np.flatnonzero(finished & was_slow).tolist():
             self._remember(keys[index].as_py(), answers, index)
             self._filter[slots[index]] = True
         cached = np.ones(len(copy_of), bool)

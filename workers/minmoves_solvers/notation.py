@@ -14,7 +14,6 @@ from minmoves_solvers.native.jit import entry, inline
 from minmoves_solvers.native.span import Ints, ints, view
 from minmoves_solvers.puzzle import Puzzle
 
-MAX_SIDE = 64
 MAX_BOARD_BYTES = 32_768  # 64x64 cells, with room for any spacing and brackets
 SEPARATORS = "/|"
 
@@ -48,7 +47,7 @@ class Scan(NamedTuple):
 def symbols_problem(puzzle: Puzzle, symbols: str) -> str | None:
     """Why these characters cannot stand for the puzzle's cell values, if they cannot."""
     most = len(puzzle.alphabets[0])
-    if len(symbols) > most or (most == 2 and len(symbols) < 2):
+    if len(symbols) > most or (most == 2 and len(symbols) == 1):
         allowed = "2" if most == 2 else f"at most {most}"
         return f"{puzzle.name} takes {allowed} symbols, but {symbols[:40]!r} has {len(symbols)}"
     if len(set(symbols)) < len(symbols):

@@ -5,7 +5,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from minmoves_solvers.batch import Answers, Outcome
-from minmoves_solvers.columns import offsets_of
+from minmoves_solvers.columns import lists_of, offsets_of
 from minmoves_solvers.meter import Limits
 from minmoves_solvers.native.jit import entry
 from minmoves_solvers.native.span import Ints, ints, view
@@ -84,9 +84,7 @@ def answered(
         worker,
         length=pa.array(answers.length.array, mask=no_moves),
         lower_bound=pa.array(answers.lower_bound.array, mask=no_moves),
-        moves=pa.ListArray.from_arrays(
-            offsets.astype(np.int32), moves.array, mask=pa.array(no_moves)
-        ),
+        moves=lists_of(offsets, moves.array, is_null=no_moves),
         message=messages,
         nodes=answers.nodes.array,
         solve_ns=answers.solve_ns.array,

@@ -58,9 +58,8 @@ def solve_shard(shard: Shard, meter: Meter | None = None) -> Report:
     try:
         return _solve(shard, meter or shard.start_meter())
     except _ColdCacheError:
-        return Report(
-            pa.RecordBatch.from_pylist([], PIECE_SCHEMA), shard.rows[:0], needs_compiling=True
-        )
+        nothing = pa.RecordBatch.from_pylist([], PIECE_SCHEMA)
+        return Report(nothing, shard.rows[:0], needs_compiling=True)
     finally:
         cache.before_compiling.reset(hook)
 

@@ -1,10 +1,8 @@
 """The commands that take or make boards."""
 
 import re
-from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,9 +10,6 @@ from minmoves.cli import options, session
 from minmoves.cli.progress import counted, progress_display, say_summary
 from minmoves.errors import UsageError
 from minmoves.job import STANDARD_STREAM, Job
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 _INPUT_HELP = "Files, folders, or - for standard input."
 
@@ -56,22 +51,12 @@ def solve(
 
     Example: minmoves solve boards.parquet -o answers.parquet --puzzle flood
     """
-    flags = {
-        name: value
-        for name, value in locals().items()
-        if value is not None and value is not False and value != []
-    }
-    from minmoves.job_file import read_job_file
+    flags = {name: value for name, value in locals().items() if _is_given(value)}
+    from minmoves.job_file import read_job_file, under_flags
     from minmoves.run import run_job
 
     settings = read_job_file(flags.pop("config")) if config else {}
-    # A flag also overrides the file's settings that it rules out.
-    overruled = (
-        ["workers", "address"] if engine == "inline" else ["engine"] if workers or address else []
-    )
-    job = Job.of(
-        **{name: value for name, value in settings.items() if name not in overruled} | flags
-    )
+    job = Job.of(**under_flags(settings, flags))
     session.announce_compiling()
     if job.output != STANDARD_STREAM:
         session.on_interrupt_say("Interrupted. The same command carries on from here.")
@@ -160,39 +145,23 @@ def generate(
     limits = {"time_limit": time_limit, "node_limit": node_limit, "memory_limit": memory_limit}
     job = Job.of(size=size, engine=engine, workers=workers, address=address, **limits)
     assert job.reading.size is not None
-    from minmoves import generate as sets
     from minmoves.board_table import puzzle_named
-    from minmoves.convert import board_writer
-    from minmoves.output import claim_output
+    from minmoves.generate import Request, write_set
 
-    request = sets.Request(
-        puzzle_named(puzzle),
-        job.reading.size,
-        count,
-        seed or 0,
-        colors,
-        solvable,
-        _lengths(length),
-        balanced,
-        up_to_symmetry,
+    request = Request(
+        puzzle=puzzle_named(puzzle),
+        shape=job.reading.size,
+        count=count,
+        seed=seed or 0,
+        colours=colors,
+        solvable=solvable,
+        lengths=_lengths(length),
+        balanced=balanced,
+        up_to_symmetry=up_to_symmetry,
     )
-    write, made = board_writer(output, to, "the generated set"), 0
     session.announce_compiling()
-    with (
-        claim_output(output, overwrite=overwrite) as target,
-        target.writing() as file,
-        progress_display() as progress,
-    ):
-
-        def blocks(batches: Iterator["pa.RecordBatch"]) -> Iterator[tuple[int, "pa.RecordBatch"]]:
-            nonlocal made
-            for batch in batches:
-                yield made, batch
-                made += len(batch)
-                progress("Generating", made, count or made)
-
-        with closing(sets.generate(request, job.running)) as batches:
-            write(blocks(batches), sets.SCHEMA, file)
+    with progress_display() as progress:
+        made = write_set(request, job.running, output, to, progress, overwrite=overwrite)
     session.say(f"Wrote {counted(made, 'board')} to {_named(output)}")
 
 
@@ -204,6 +173,10 @@ def puzzles() -> None:
     from minmoves.cli.reports import print_catalog
 
     print_catalog()
+
+
+def _is_given(value: object) -> bool:
+    return value is not None and value is not False and value != []
 
 
 def _lengths(text: str | None) -> range | None:

@@ -2,12 +2,12 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
 from minmoves.cli.session import say, stop_if_signalled
-from minmoves.summary import Summary, time_unit
+from minmoves.summary import Progress, Summary, time_unit
 
 _PLAIN_LINE_SECONDS = 10
 
@@ -30,7 +30,7 @@ class _Pace:
 
 
 @contextmanager
-def progress_display() -> Iterator[Callable[[str, int, int], None]]:
+def progress_display() -> Iterator[Progress]:
     pace = _Pace()
     if not sys.stderr.isatty():
         said_at = time.monotonic()
@@ -45,13 +45,12 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
         yield now_and_then
         return
 
+    from rich import progress
     from rich.console import Console
-    from rich.progress import BarColumn, Progress
 
-    columns = ("{task.description}", BarColumn(bar_width=24), "{task.fields[text]}")
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
+    columns = ("{task.description}", progress.BarColumn(bar_width=24), "{task.fields[text]}")
+    console = Console(stderr=True)
+    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("Reading", total=None, text="")
         yield lambda stage, done, total: bar.update(
             task,

@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import typer
+from rich.color import Color
 from rich.columns import Columns
 from rich.console import Console
+from rich.style import Style
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -69,10 +71,8 @@ def say_findings(findings: Findings, against: Path | None, expect: str | None) -
     statuses = findings.statuses
     say(f"Checked {counted(statuses.total(), 'row')}: {listed(dict(statuses))}.")
     if against:
-        unproven = f"; {findings.open_in_one:,} more differ without contradiction" * bool(
-            findings.open_in_one
-        )
-        say(f"{findings.agreed:,} agree with {against}{unproven}.")
+        more = f"; {findings.open_in_one:,} more differ without contradiction"
+        say(f"{findings.agreed:,} agree with {against}{more if findings.open_in_one else ''}.")
     if expect:
         say(f"{findings.met:,} have exactly the length that {expect} gives.")
     if findings.failures:
@@ -98,43 +98,21 @@ def print_score(score: dict[str, Any]) -> None:
     table = _table("optimal length", "boards", *GRADES, "score")
     for length, counts in (score["by_optimal_length"] | {"all": grades}).items():
         boards = sum(counts.values())
-        table.add_row(
-            length,
-            *(f"{n:,}" for n in (boards, *counts.values())),
-            f"{counts['optimal'] / max(boards, 1):.1%}",
-        )
+        figures = (f"{count:,}" for count in (boards, *counts.values()))
+        table.add_row(length, *figures, f"{counts['optimal'] / max(boards, 1):.1%}")
     console.print(table)
     if score["mean_gap"] is not None:
         console.print(f"The longer answers waste {score['mean_gap']:.2f} moves on average.")
     if score["ungraded"]:
-        console.print(
-            f"Not graded, for want of a proven reference: {counted(score['ungraded'], 'row')}."
-        )
+        rows = counted(score["ungraded"], "row")
+        console.print(f"Not graded, for want of a proven reference: {rows}.")
 
 
 def print_stats(stats: dict[str, Any]) -> None:
     console = _console()
     console.print(f"{counted(stats['boards'], 'row')}: {listed(stats['counts'])}", style="bold")
     for group in stats["groups"]:
-        name = (
-            f"{group['puzzle']} {group['rows']}x{group['cols']}"
-            if group["puzzle"]
-            else "not boards"
-        )
-        console.print(Text.assemble("\n", (name, "bold cyan"), f": {listed(group['counts'])}"))
-        if group["optimal_lengths"]:
-            console.print(
-                _histogram(
-                    group["optimal_lengths"],
-                    "#" if console.options.ascii_only else "\N{FULL BLOCK}",
-                )
-            )
-        if group["slowest"]:
-            times = ", ".join(f"{name} {duration(ns)}" for name, ns in group["solve_ns"].items())
-            slowest = ", ".join(
-                f"{row['row']} ({duration(row['solve_ns'])})" for row in group["slowest"][:3]
-            )
-            console.print(f"solve time: {times}\nslowest rows: {slowest}")
+        _print_kind(console, group)
     workers = _table("worker", "boards", "solver time")
     for worker in stats["workers"]:
         workers.add_row(worker["worker"], f"{worker['boards']:,}", duration(worker["solve_ns"]))
@@ -142,15 +120,24 @@ def print_stats(stats: dict[str, Any]) -> None:
     console.print(workers)
 
 
+def _print_kind(console: Console, group: dict[str, Any]) -> None:
+    name = "{puzzle} {rows}x{cols}".format(**group) if group["puzzle"] else "not boards"
+    console.print(Text.assemble("\n", (name, "bold cyan"), f": {listed(group['counts'])}"))
+    if group["optimal_lengths"]:
+        block = "#" if console.options.ascii_only else "\N{FULL BLOCK}"
+        console.print(_histogram(group["optimal_lengths"], block))
+    if group["slowest"]:
+        times = (f"{name} {duration(ns)}" for name, ns in group["solve_ns"].items())
+        slowest = (f"{row['row']} ({duration(row['solve_ns'])})" for row in group["slowest"][:3])
+        console.print(f"solve time: {', '.join(times)}\nslowest rows: {', '.join(slowest)}")
+
+
 def _histogram(lengths: dict[str, int], block: str) -> Table:
     counts = {int(length): count for length, count in lengths.items()}
-    step = (max(counts) - min(counts)) // _MOST_BARS + 1
-    bars = {
-        str(low) + f"-{low + step - 1}" * (step > 1): sum(
-            n for length, n in counts.items() if low <= length < low + step
-        )
-        for low in range(min(counts), max(counts) + 1, step)
-    }
+    step, bars = (max(counts) - min(counts)) // _MOST_BARS + 1, {}
+    for low in range(min(counts), max(counts) + 1, step):
+        label = f"{low}-{low + step - 1}" if step > 1 else str(low)
+        bars[label] = sum(counts.get(length, 0) for length in range(low, low + step))
     table = _table("moves", "boards", numbers_from=0)
     table.add_column(style="cyan")
     for label, count in bars.items():
@@ -176,9 +163,8 @@ def _frame_text(story: Story, frame: Frame) -> Text:
     for values, marks in zip(frame.cells.tolist(), frame.marked.tolist(), strict=True):
         text.append("\n")
         for value, is_marked in zip(values, marks, strict=True):
-            style = "rgb({},{},{}) on rgb({},{},{})".format(
-                *story.ink_on(value), *story.colours[value]
-            )
+            ink, paper = Color.from_rgb(*story.ink_on(value)), Color.from_rgb(*story.colours[value])
+            style = Style(color=ink, bgcolor=paper)
             symbol = story.symbols[value]
             text.append(f"[{symbol}]" if is_marked else f" {symbol} ", style)
     return text

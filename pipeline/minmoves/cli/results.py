@@ -53,7 +53,7 @@ def grade(
     from minmoves.cli.reports import print_json, print_score
     from minmoves.formats.catalog import table_writer
     from minmoves.grade import Grader
-    from minmoves.output import claim_output
+    from minmoves.output import whole_file
 
     if STANDARD_STREAM in (results, output):
         raise UsageError("grade reads its results from a file, and -o must name one")
@@ -62,10 +62,7 @@ def grade(
     if output is None:
         deque(grader.graded(), maxlen=0)
     else:
-        with (
-            claim_output(output, [results, answers], overwrite=overwrite) as target,
-            target.writing() as file,
-        ):
+        with whole_file(output, [results, answers], overwrite=overwrite) as file:
             table_writer(output)(grader.graded(), grader.schema, file)
     score = grader.score.as_json()
     (print_json if as_json else print_score)(score)
@@ -86,14 +83,15 @@ def stats(
     """
     from minmoves import plot as plotting
     from minmoves.cli.reports import print_json, print_stats
-    from minmoves.output import claim_output
+    from minmoves.output import whole_file
     from minmoves.stats import gather_stats
 
+    image_format = _image_format(plot, plotting.FORMATS) if plot else ""
     session.announce_compiling()
     figures = gather_stats(results)
-    if plot is not None:
-        with claim_output(plot, [results], overwrite=overwrite) as target, target.writing() as file:
-            plotting.write_plot(figures, file, _image_format(plot, plotting.FORMATS))
+    if plot:
+        with whole_file(plot, [results], overwrite=overwrite) as file:
+            plotting.write_plot(figures, file, image_format)
     (print_json if as_json else print_stats)(figures)
 
 
@@ -123,28 +121,24 @@ def show(
         raise UsageError("give either a result file and --row, or a board and --puzzle")
     from minmoves.cli.reports import print_story
     from minmoves.in_memory import solve_table
-    from minmoves.output import claim_output
-    from minmoves.story import result_row, tell
+    from minmoves.output import whole_file
+    from minmoves.result_table import result_row
+    from minmoves.story import tell
 
     session.announce_compiling()
     if row is not None:
         story = tell(result_row(Path(subject), row), f"row {row} of {subject}")
     else:
-        job = Job.of(
-            puzzle=puzzle,
-            size=size,
-            start=start,
-            symbols=symbols,
-            time_limit=time_limit,
-            engine="inline",
-        )
+        reading = {"puzzle": puzzle, "size": size, "start": start, "symbols": symbols}
+        job = Job.of(**reading, time_limit=time_limit, engine="inline")
         story = tell(solve_table([subject], job).to_batches()[0], repr(subject[:80]))
     if output is None:
         print_story(story)
     else:
         from minmoves import picture
 
-        with claim_output(output, overwrite=overwrite) as target, target.writing() as file:
+        inputs = [] if row is None else [Path(subject)]
+        with whole_file(output, inputs, overwrite=overwrite) as file:
             picture.write_picture(story, file, _image_format(output, picture.FORMATS))
         session.say(f"Drew {story.headline} in {output}")
     raise typer.Exit(0 if story.is_proven else 1)

@@ -14,9 +14,7 @@ from minmoves.job import Running
 def open_engine(running: Running) -> Iterator[Engine]:
     with ExitStack() as stack:
         start_ray = partial(_start_ray, stack, running)
-        if running.engine != "inline" and (
-            running.engine == "ray" or running.workers or running.address
-        ):
+        if running.asks_for_ray:
             yield start_ray()
         else:
             inline = InlineEngine()

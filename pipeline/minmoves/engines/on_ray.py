@@ -95,10 +95,7 @@ class RayEngine(Engine):
             if isinstance(result, str):
                 raise RunError(result)
             future.set_result(pickle.loads(result))
-        except (
-            errors.RayTaskError,
-            errors.TaskUnschedulableError,
-        ) as error:
+        except (errors.RayTaskError, errors.TaskUnschedulableError) as error:
             future.set_exception(RunError(f"a Ray task failed: {error}"))
         except errors.RayError as error:
             future.set_exception(WorkerLostError(type(error).__name__))

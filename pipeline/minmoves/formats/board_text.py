@@ -12,13 +12,14 @@ from minmoves.formats.sources import Source
 from minmoves.formats.tables import record_batches, without_rows
 from minmoves.formats.text import MAX_LINE, numbered_lines, plain_chunks
 from minmoves.job import Reading
-from minmoves_solvers.boards import Group, rows_joined
 from minmoves_solvers.columns import group_positions, to_mask
+from minmoves_solvers.group import Group, rows_joined
 from minmoves_solvers.puzzle import PUZZLES
 
 COLOURS = PUZZLES["flood"].alphabets[0]
 # Printable ASCII without separators, brackets, or the decimal marks of a mangled number.
 _FLAT = r"^[!-+\-0-Z^-{}~]+$"
+_SYMBOL_OF_NUMBER = {str(number): symbol for number, symbol in enumerate(COLOURS)}
 _SCHEMA = pa.schema({"board": pa.string()})
 
 
@@ -87,12 +88,7 @@ def in_rows(cells: str, cols: int) -> str:
 
 def colour_symbol(number: str) -> str | None:
     """The symbol of a colour that is written as a number."""
-    is_number = number.isascii() and number.isdigit() and number == number.lstrip("0").zfill(1)
-    return (
-        COLOURS[int(number)]
-        if is_number and len(number) < 3 and int(number) < len(COLOURS)
-        else None
-    )
+    return _SYMBOL_OF_NUMBER.get(number)
 
 
 def _packed(row: str, *, is_numeric: bool) -> str:
@@ -120,3 +116,6 @@ def write_grids(boards: Iterable[str], file: IO[bytes]) -> None:
     for index, board in enumerate(boards):
         rows = board.removesuffix("/").replace("/", "\n")
         file.write(("\n" * (index > 0) + rows + "\n").encode())
+
+
+WRITERS = {"lines": write_lines, "grids": write_grids}

@@ -8,7 +8,7 @@ from typing import IO
 
 import pyarrow as pa
 
-from minmoves.errors import UsageError
+from minmoves.errors import InputError, UsageError
 from minmoves.formats import board_text, delimited, jsonl, ninety_nine, parquet, tatham
 from minmoves.formats.detect import BY_SUFFIX, detect_format
 from minmoves.formats.sources import Source
@@ -75,6 +75,13 @@ def format_of_output(path: Path) -> str | None:
 
 def table_writer(path: Path, name: str | None = None) -> TableWriter:
     known = FORMATS.get(name or format_of_output(path) or "")
-    if known is None or known.write_table is None:
+    if known is None or (write_table := known.write_table) is None:
         raise UsageError(f"{path}: the output's name must end in .parquet, .csv, .tsv or .jsonl")
-    return known.write_table
+
+    def write(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: IO[bytes]) -> None:
+        try:
+            write_table(batches, schema, file)
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
+            raise InputError(f"{path} cannot hold the input's columns: {error}") from None
+
+    return write

@@ -51,19 +51,15 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
     if header is None:
         first = next((line for line in text.splitlines() if line.strip()), "")
         names = max((_split(first, delimiter) for delimiter in _DELIMITERS), key=len)
-        raise source.error(
-            f"no header names the column {reading.board_column!r}; the first line has "
-            f"{list_names(names)}"
-            if first
-            else "the file is empty"
-        )
+        cause = f"no header names the column {reading.board_column!r}"
+        found = f"the first line has {list_names(names)}"
+        raise source.error(f"{cause}; {found}" if first else "the file is empty")
     names = [name or f"column_{place}" for place, name in enumerate(header.names, 1)]
     header = header._replace(names=names)
     text_columns = (*_ALWAYS_TEXT, loosely(reading.board_column))
     line = 1 + count_lines(text[: header.end])
-    for first_line, records in _whole_records(
-        source, header, line, chain([text[header.end :]], (text for _, text in chunks))
-    ):
+    body = chain([text[header.end :]], (text for _, text in chunks))
+    for first_line, records in _whole_records(source, header, line, body):
         cells = _parse(source, header, first_line, records)
         columns = [
             column if loosely(name) in text_columns else with_whole_numbers_typed(column)
@@ -109,9 +105,8 @@ def _whole_records(
         if len(pending) > MAX_LINE:
             break
     if pending:
-        raise source.error(
-            "a quoted cell is never closed, or has text after its closing quote", line
-        )
+        cause = "a quoted cell is never closed, or has text after its closing quote"
+        raise source.error(cause, line)
 
 
 def _parse(source: Source, header: Header, line: int, text: str) -> list[pa.Array]:

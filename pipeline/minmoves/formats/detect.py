@@ -10,7 +10,7 @@ from minmoves.formats.text import plain_chunks
 from minmoves.job import Reading
 from minmoves.judges import inputs
 from minmoves.judges.problems import PROBLEMS
-from minmoves_solvers.notation import MAX_SIDE
+from minmoves_solvers import MAX_SIDE
 
 BY_SUFFIX = {
     ".parquet": "parquet",
@@ -32,9 +32,8 @@ def detect_format(source: Source, reading: Reading) -> str:
     if source.suffix in BY_SUFFIX:
         return BY_SUFFIX[source.suffix]
     _, text = next(plain_chunks(source, reading.encoding), (1, ""))
-    if delimited.find_header(text, reading.board_column) and not text.lstrip().startswith(
-        ("{", "[")
-    ):
+    is_json = text.lstrip().startswith(("{", "["))
+    if not is_json and delimited.find_header(text, reading.board_column):
         return "csv"
     sample = [line.strip() for line in text.split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES]]
     if has_comments(reading):
@@ -50,9 +49,7 @@ def detect_format(source: Source, reading: Reading) -> str:
         return "99problems"
     choices = _board_layouts(sample, reading.size)
     # A judge's file does not say which judge, nor so which puzzle: it is named, never assumed.
-    judges = [
-        name for name, problem in PROBLEMS.items() if inputs.fits(problem, source, reading.encoding)
-    ]
+    judges = [name for name in PROBLEMS if inputs.fits(PROBLEMS[name], source, reading.encoding)]
     if len(choices) == 1 and not (judges and len({len(line) for line in lines}) > 1):
         return choices[0]
     if choices or judges:

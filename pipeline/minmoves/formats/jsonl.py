@@ -36,9 +36,8 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
             try:
                 columns[name.encode().decode()] = _column(values)
             except UnicodeError:
-                raise source.error(
-                    f"{name!r} has a broken \\u escape at or after this line", first
-                ) from None
+                cause = f"{name!r} has a broken \\u escape at or after this line"
+                raise source.error(cause, first) from None
         if records:
             is_empty = False
             yield pa.record_batch(columns or {reading.board_column: pa.nulls(len(records))})
@@ -69,11 +68,9 @@ def _parse(source: Source, line: str, number: int) -> dict[str, Any]:
     try:
         record = _decoder.decode(line.lstrip("\ufeff").strip())
     except (ValueError, RecursionError) as error:
-        cause = (
-            f"{error.msg} at character {error.colno}"
-            if isinstance(error, json.JSONDecodeError)
-            else error
-        )
+        cause = str(error)
+        if isinstance(error, json.JSONDecodeError):
+            cause = f"{error.msg} at character {error.colno}"
         raise source.error(f"each line must be one whole JSON object ({cause})", number) from None
     if not isinstance(record, dict):
         raise source.error('each line must be one JSON object, such as {"board": "01/10"}', number)

@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from minmoves.formats.board_text import COLOURS, colour_symbol, in_rows
 from minmoves.formats.sources import Source
-from minmoves.formats.text import numbered_lines
+from minmoves.formats.text import is_whole_number, numbered_lines
 from minmoves.job import Reading
-from minmoves_solvers.notation import MAX_SIDE
+from minmoves_solvers import MAX_SIDE
 
 _SCHEMA = pa.schema(
     {"id": pa.string(), "puzzle": pa.string(), "board": pa.string(), "known_length": pa.int64()}
@@ -45,9 +45,7 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
 def fits(lines: list[str]) -> bool:
     """Whether these lines hold exactly what their first three numbers announce."""
     words = [word for line in lines for word in line.partition("#")[0].split()]
-    if len(words) < 5 or not all(
-        word.isascii() and word.isdigit() and len(word) < 9 for word in words
-    ):
+    if len(words) < 5 or not all(map(is_whole_number, words)):
         return False
     widths = {len(line.split()) for line in lines if not line.startswith("#")}
     return len(words) == int(words[0]) * int(words[1]) + 4 and len(widths) > 1
@@ -56,6 +54,6 @@ def fits(lines: list[str]) -> bool:
 def _numbers(source: Source, reading: Reading) -> Iterator[tuple[int, int]]:
     for number, line in numbered_lines(source, reading.encoding):
         for word in line.partition("#")[0].split():
-            if not (word.isascii() and word.isdigit() and len(word) <= 18):
+            if not is_whole_number(word):
                 raise source.error(f"{word[:40]!r} is not a whole number", number)
             yield number, int(word)

@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -21,6 +21,11 @@ from minmoves.job import STANDARD_STREAM
 
 UNFINISHED_SUFFIX = ".unfinished"
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+# How the names begin of what systems, and tools such as Spark, leave among the data.
+_CLUTTER = (
+    *(".", "__MACOSX", "Thumbs.db", "desktop.ini"),
+    *("_SUCCESS", "_metadata", "_common_metadata", "_started", "_committed", "_temporary"),
+)
 _HIVE_NULLS = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 
 
@@ -72,13 +77,7 @@ def open_sources(paths: Sequence[Path]) -> Iterator[list[Source]]:
                     sources.append(Source(name, path))
                 else:
                     copy = copies.enter_context(tempfile.TemporaryFile())
-                    stream = (
-                        sys.stdin.buffer
-                        if path == STANDARD_STREAM
-                        else copies.enter_context(path.open("rb"))
-                    )
-                    shutil.copyfileobj(stream, copy)
-                    copy.flush()
+                    _copy_stream(path, copy)
                     sources.append(Source(name, path, copy=copy))
         yield sources
 
@@ -92,6 +91,12 @@ def content_digest(sources: Sequence[Source]) -> str:
                 content.update(chunk)
         digest.update(content.digest() + repr(sorted(source.partitions.items())).encode())
     return digest.hexdigest()
+
+
+def _copy_stream(path: Path, copy: IO[bytes]) -> None:
+    with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else path.open("rb") as stream:
+        shutil.copyfileobj(stream, copy)
+    copy.flush()
 
 
 def _files_in(folder: Path) -> list[Source]:
@@ -109,24 +114,7 @@ def _files_in(folder: Path) -> list[Source]:
 
 
 def _is_clutter(name: str) -> bool:
-    """Hidden files, markers such as Spark's _SUCCESS, and our own unfinished runs."""
-    is_marker = name.startswith(
-        (
-            "_SUCCESS",
-            "_metadata",
-            "_common_metadata",
-            "_started",
-            "_committed",
-            "_temporary",
-            "__MACOSX",
-        )
-    )
-    return (
-        is_marker
-        or name.startswith(".")
-        or name.endswith(UNFINISHED_SUFFIX)
-        or name in ("Thumbs.db", "desktop.ini")
-    )
+    return name.startswith(_CLUTTER) or name.endswith(UNFINISHED_SUFFIX)
 
 
 def _in_natural_order(path: Path) -> tuple[list[str | int], str]:

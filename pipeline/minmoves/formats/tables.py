@@ -30,6 +30,10 @@ def find_column(names: Sequence[str], wanted: str) -> str | None:
     return alike[0] if alike else None
 
 
+def no_column(names: Sequence[str], wanted: str) -> str:
+    return f"there is no column {wanted!r}; the columns are {list_names(names)}"
+
+
 def list_names(names: Sequence[str]) -> str:
     shown = ", ".join(repr(name[:40]) for name in names[:30])
     return f"{shown}, ..." if len(names) > 30 else shown or "none"

@@ -13,7 +13,7 @@ from minmoves.formats.sources import Source
 from minmoves.formats.tables import record_batches
 from minmoves.formats.text import numbered_lines
 from minmoves.job import Reading
-from minmoves_solvers.notation import MAX_SIDE
+from minmoves_solvers import MAX_SIDE
 
 LOOKS_LIKE = re.compile(r"[0-9]+x[0-9]+[a-z0-9]*[:#]")
 _GAME_ID = re.compile(r"([0-9]{1,9})x([0-9]{1,9})(?:[a-z][a-z0-9]*)?:([0-9A-Za-z]+),([0-9A-Fa-f]+)")

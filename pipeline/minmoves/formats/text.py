@@ -69,6 +69,11 @@ def with_plain_line_ends(text: str) -> str:
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def is_whole_number(word: str) -> bool:
+    """Plain digits that fit 64 bits; `int` would take much else."""
+    return word.isascii() and word.isdigit() and len(word) <= 18
+
+
 def count_lines(text: str) -> int:
     return with_plain_line_ends(text).count("\n")
 
@@ -89,10 +94,8 @@ def _decoded(source: Source, encoding: str | None) -> Iterator[str]:
                 start = getattr(error, "start", 0)
                 if known or not (held + data)[:start].isascii():
                     line = lines + (held + data)[:start].count(b"\n") + 1
-                    cause = (
-                        f"this is not {known or 'utf-8'} text; name its encoding with --encoding"
-                    )
-                    raise source.error(cause, line) from None
+                    cause = f"this is not {known or 'utf-8'} text"
+                    raise source.error(f"{cause}; --encoding names another", line) from None
                 _warn_of_code_page(source.name)
                 known, data = "cp1252", held + data
                 decoder = codecs.getincrementaldecoder(known)()

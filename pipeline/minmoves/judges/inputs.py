@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import count, zip_longest
 
 import numpy as np
@@ -11,16 +12,18 @@ from minmoves.errors import InputError
 from minmoves.formats.board_text import colour_symbol, in_rows
 from minmoves.formats.sources import Source
 from minmoves.formats.tables import record_batches
-from minmoves.formats.text import numbered_lines
+from minmoves.formats.text import is_whole_number, numbered_lines
 from minmoves.job import Reading
 from minmoves.judges.problems import Case, Framing, Problem, Sizing
-from minmoves_solvers.notation import MAX_SIDE, symbol_values
+from minmoves_solvers import MAX_SIDE
+from minmoves_solvers.notation import symbol_values
 from minmoves_solvers.puzzle import PUZZLES
 
 log = logging.getLogger(__name__)
 
 MOST_BOARDS = 10_000_000
 LAST_NAME = "end"
+_CLOSING_LINES = {Framing.UNTIL_ZERO: "0", Framing.NAMED: LAST_NAME}
 
 
 class _Parser:
@@ -38,7 +41,7 @@ class _Parser:
         total = 1 if framing is Framing.SINGLE else None
         if framing is Framing.COUNTED:
             (total,) = self._numbers("the number of boards", 1, 0, MOST_BOARDS)
-        closing = {Framing.UNTIL_ZERO: "0", Framing.NAMED: LAST_NAME}.get(framing)
+        closing = _CLOSING_LINES.get(framing)
         for board in count(1) if total is None else range(1, total + 1):
             if closing and self._ahead is None:
                 self.lacks_closing_line = True
@@ -48,9 +51,8 @@ class _Parser:
                 break
             yield self._case(f"board {board}")
         if self._ahead is not None:
-            raise self._source.error(
-                f"{self._ahead[1][:40]!r} follows the end of the input", self._ahead[0]
-            )
+            line, text = self._ahead
+            raise self._source.error(f"{text[:40]!r} follows the end of the input", line)
 
     def _take(self, lack: str) -> str:
         if self._ahead is None:
@@ -64,9 +66,7 @@ class _Parser:
     def _numbers(self, what: str, how_many: int, low: int, high: int) -> list[int]:
         text = self._take(f"{what} is missing")
         words = text.split()
-        if len(words) != how_many or not all(
-            w.isascii() and w.isdigit() and len(w) < 19 for w in words
-        ):
+        if len(words) != how_many or not all(map(is_whole_number, words)):
             raise self._error(f"expected {what}, but found {text[:40]!r}")
         if not all(low <= int(word) <= high for word in words):
             raise self._error(f"{what} is {text}, outside {low} to {high:,}")
@@ -77,20 +77,13 @@ class _Parser:
         name = self._take(f"{board} is missing") if problem.framing is Framing.NAMED else ""
         rows, cols = problem.largest
         if problem.sizing is not Sizing.FIXED:
-            sides = self._numbers(
-                f"the size of {board}", 1 if problem.sizing is Sizing.SIDE else 2, 1, MAX_SIDE
-            )
+            how_many = 1 if problem.sizing is Sizing.SIDE else 2
+            sides = self._numbers(f"the size of {board}", how_many, 1, MAX_SIDE)
             rows, cols = sides[0], sides[-1]
-        cells = self._row(board, 0, rows, cols)
-        if len(cells) == rows * cols and (
-            self._ahead is None or problem.framing is not Framing.SINGLE or rows == 1
-        ):
-            return Case(np.array(cells, np.uint8).reshape(rows, cols), name, line)
-        if (
-            problem.sizing is Sizing.FIXED
-            and problem.framing is Framing.SINGLE
-            and cols < len(cells) <= MAX_SIDE
-        ):
+        cells, is_single = self._row(board, 0, rows, cols), problem.framing is Framing.SINGLE
+        if len(cells) == rows * cols and (self._ahead is None or not is_single or rows == 1):
+            return Case(np.array(cells, np.uint8).reshape(rows, cols), name, line)  # on one line
+        if is_single and problem.sizing is Sizing.FIXED and cols < len(cells) <= MAX_SIDE:
             rows = cols = len(cells)  # a larger square than the statement's
         grid = []
         for row in range(rows):
@@ -103,15 +96,12 @@ class _Parser:
     def _row(self, board: str, row: int, rows: int, cols: int) -> list[int]:
         words = self._take(f"{board} is cut short after {row} of its {rows} rows").split()
         symbols: Sequence[str] = "".join(words)
-        if PUZZLES[self._problem.puzzle].floods and (len(words) > 1 or cols == 1):
+        floods = PUZZLES[self._problem.puzzle].floods
+        if floods and (len(words) > 1 or cols == 1):
             symbols = [colour_symbol(word) or word for word in words]
         for symbol in symbols:
             if symbol not in self._values:
-                known = (
-                    "a colour from 0 to 35"
-                    if len(self._problem.symbols) > 2
-                    else " or ".join(self._problem.symbols)
-                )
+                known = "a colour from 0 to 35" if floods else " or ".join(self._problem.symbols)
                 raise self._error(f"{symbol[:20]!r} in {board} is not {known}")
         return [self._values[symbol] for symbol in symbols]
 
@@ -139,9 +129,7 @@ def board_record(problem: Problem, case: Case) -> dict[str, str]:
 
 def read_as_table(problem: Problem, source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
     names = ["id"] * (problem.framing is Framing.NAMED) + ["puzzle", "board"]
-    records = (
-        board_record(problem, case) for case in read_cases(problem, source, reading.encoding)
-    )
+    records = map(partial(board_record, problem), read_cases(problem, source, reading.encoding))
     return record_batches(records, pa.schema(dict.fromkeys(names, pa.string())))
 
 
@@ -153,13 +141,13 @@ def input_text(problem: Problem, cases: Sequence[Case]) -> str:
         rows, cols = case.cells.shape
         lines += [""] * (problem.has_blank_lines and number > 0)
         lines += [case.name] * (problem.framing is Framing.NAMED)
-        lines += {Sizing.SIDE: [f"{rows}"], Sizing.ROWS_COLS: [f"{rows} {cols}"]}.get(
-            problem.sizing, []
-        )
+        if problem.sizing is not Sizing.FIXED:
+            lines.append(f"{rows}" if problem.sizing is Sizing.SIDE else f"{rows} {cols}")
         for row in case.cells.tolist():
             symbols = (str(value) if is_numeric else problem.symbols[value] for value in row)
             lines.append((" " * problem.is_spaced).join(symbols))
-    lines += {Framing.UNTIL_ZERO: ["0"], Framing.NAMED: [LAST_NAME]}.get(problem.framing, [])
+    if problem.framing in _CLOSING_LINES:
+        lines.append(_CLOSING_LINES[problem.framing])
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -168,10 +156,8 @@ def breach_of_statement(problem: Problem, case: Case) -> str | None:
     if (rows, cols) not in problem.shapes():
         ends = dict.fromkeys("{}x{}".format(*problem.shapes()[end]) for end in (0, -1))
         return f"the board is {rows}x{cols}, but the statement allows {' to '.join(ends)}"
-    if case.cells.max() >= len(problem.symbols):
-        return (
-            f"colour {case.cells.max()} is beyond the statement's 0 to {len(problem.symbols) - 1}"
-        )
+    if (highest := case.cells.max()) >= len(problem.symbols):
+        return f"colour {highest} is beyond the statement's 0 to {len(problem.symbols) - 1}"
     if not problem.allows_solved and not case.cells.any():
         return f"the statement promises at least one {problem.symbols[1]}"
     if len(case.name.split()) > 1:
@@ -182,11 +168,8 @@ def breach_of_statement(problem: Problem, case: Case) -> str | None:
 def validate(problem: Problem, source: Source) -> None:
     """Raises InputError at the first departure from the statement."""
     cases = list(_Parser(problem, source, None).cases())
-    if not 1 <= len(cases) <= (problem.most_boards or MOST_BOARDS):
-        raise source.error(
-            f"there are {len(cases)} boards; the statement allows 1 to "
-            f"{problem.most_boards or MOST_BOARDS:,}"
-        )
+    if not 1 <= len(cases) <= (most := problem.most_boards or MOST_BOARDS):
+        raise source.error(f"there are {len(cases)} boards; the statement allows 1 to {most:,}")
     for case in cases:
         if breach := breach_of_statement(problem, case):
             raise source.error(breach, case.line)
@@ -195,9 +178,8 @@ def validate(problem: Problem, source: Source) -> None:
     wanted = input_text(problem, cases).splitlines(keepends=True)
     for line, (actual, exact) in enumerate(zip_longest(found, wanted, fillvalue=""), 1):
         if actual != exact:
-            raise source.error(
-                f"the statement's layout has {exact!r} here, not {actual[:80]!a}", line
-            )
+            cause = f"the statement's layout has {exact!r} here, not {actual[:80]!a}"
+            raise source.error(cause, line)
 
 
 def _symbols_of(problem: Problem) -> str:

@@ -1,5 +1,6 @@
 """Seeded test data that would really catch wrong programs."""
 
+import re
 import shutil
 import tempfile
 from collections import defaultdict
@@ -18,6 +19,7 @@ from minmoves.sampling import noise
 from minmoves_solvers.puzzle import PUZZLES
 
 MOST_FILES = 10_000
+_TEST_NAME = re.compile(r"[0-9]+\.(in|out)")
 _USUAL_BOARDS_A_FILE = 20
 _BOARDS_IN_FIRST_FILE = 3
 _MOST_SHAPES = 16
@@ -32,16 +34,12 @@ def make_tests(problem: Problem, folder: Path, files: int, seed: int, *, overwri
     if not 1 <= files <= MOST_FILES:
         raise UsageError(f"--cases must be from 1 to {MOST_FILES:,}")
     with explaining(RunError, f"cannot write {folder}"):
-        old = [
-            path
-            for path in folder.glob("*")
-            if path.suffix in (".in", ".out") and path.stem.isdigit()
-        ]
+        old = [path for path in folder.glob("*") if _TEST_NAME.fullmatch(path.name)]
         if old and not overwrite:
             raise UsageError(f"{folder} already holds tests; --overwrite replaces them")
-        each = (
-            1 if problem.framing is Framing.SINGLE else problem.most_boards or _USUAL_BOARDS_A_FILE
-        )
+        each = problem.most_boards or _USUAL_BOARDS_A_FILE
+        if problem.framing is Framing.SINGLE:
+            each = 1
         sizes = [min(each, _BOARDS_IN_FIRST_FILE) if files > 1 else each] + [each] * (files - 1)
         cases = _cases(problem, seed, sum(sizes))
         folder.mkdir(parents=True, exist_ok=True)
@@ -62,10 +60,8 @@ def _cases(problem: Problem, seed: int, total: int) -> Iterator[Case]:
     size = _POOL_SIZE + min(2 * total, 200_000) // len(shapes)
     pools = [build_pool(problem, shape, seed, size) for shape in shapes]
     essentials = dict.fromkeys(_essentials(pools))
-    picks = [
-        *essentials,
-        *islice((pick for pick in _spread(problem, pools) if pick not in essentials), total),
-    ]
+    others = (pick for pick in _spread(problem, pools) if pick not in essentials)
+    picks = [*essentials, *islice(others, total)]
     # Boards repeat only if more are asked for than the pools hold.
     for number, (pool, board) in enumerate(cycle(picks), 1):
         yield Case(pools[pool].cells[board], f"case{number}")
@@ -75,9 +71,8 @@ def _chosen_shapes(problem: Problem, seed: int) -> list[tuple[int, int]]:
     """The extremes, then the shapes with the most solutions a board, then any."""
     shapes, side = problem.shapes(), problem.largest[0]
     invariants = PUZZLES[problem.puzzle].invariants
-    extremes = [
-        shape for shape in (shapes[0], shapes[-1], (1, side), (side, 1), (4, 4)) if shape in shapes
-    ]
+    edges = (shapes[0], shapes[-1], (1, side), (side, 1), (4, 4))
+    extremes = [shape for shape in edges if shape in shapes]
     singular = sorted(shapes, key=lambda shape: -len(invariants(*shape)))[:4]
     shuffled = [shapes[index] for index in np.argsort(noise(seed, 0, np.arange(len(shapes))))]
     chosen = list(dict.fromkeys(extremes + singular + shuffled))[:_MOST_SHAPES]
@@ -101,9 +96,8 @@ def _spread(problem: Problem, pools: list[Pool]) -> Iterator[Pick]:
     """Each answer in turn, with the impossible ones kept to a minority."""
     by_answer: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
     for index, pool in enumerate(pools):
-        answers = np.where(
-            pool.lengths > (problem.most_moves or pool.cells[0].size), UNSOLVABLE, pool.lengths
-        )
+        most = problem.most_moves or pool.cells[0].size
+        answers = np.where(pool.lengths > most, UNSOLVABLE, pool.lengths)
         for answer in np.unique(answers).tolist():
             boards = np.flatnonzero(answers == answer).tolist()
             by_answer[answer] += [(turn, index, board) for turn, board in enumerate(boards)]

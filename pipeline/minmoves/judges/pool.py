@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from minmoves.in_memory import proven_results
 from minmoves.judges.problems import Problem
-from minmoves.judges.replies import proven_results
 from minmoves.sampling import all_boards, noise, random_boards, scrambled_boards
 from minmoves_solvers.batch import Cells
-from minmoves_solvers.boards import Group
 from minmoves_solvers.columns import unpack_lists
+from minmoves_solvers.group import Group
 from minmoves_solvers.puzzle import PUZZLES, Puzzle
 
 UNSOLVABLE = -1
@@ -30,11 +30,7 @@ class Pool(NamedTuple):
 def build_pool(problem: Problem, shape: tuple[int, int], seed: int, size: int) -> Pool:
     """About `size` distinct boards of one shape; all of them, where they are few."""
     puzzle, values = PUZZLES[problem.puzzle], len(problem.symbols)
-    sources = (
-        _flood_boards(values, shape, seed, size)
-        if puzzle.floods
-        else _toggle_boards(problem, shape, seed, size)
-    )
+    sources = (_flood_boards if puzzle.floods else _toggle_boards)(problem, shape, seed, size)
     cells = np.unique(np.concatenate(list(sources)), axis=0)
     cells = cells[np.argsort(noise(seed, 0, np.arange(len(cells))), kind="stable")]
     if not problem.allows_solved:
@@ -42,10 +38,8 @@ def build_pool(problem: Problem, shape: tuple[int, int], seed: int, size: int) -
     lengths, moves = _solved(puzzle, cells)
     traits = {"unsolvable": lengths == UNSOLVABLE}
     if puzzle.floods:
-        traits |= {
-            "solved": lengths == 0,
-            "greedy play fails": _greedy_flood(cells, values) > lengths,
-        }
+        traits["solved"] = lengths == 0
+        traits["greedy play fails"] = _greedy_flood(cells, values) > lengths
     else:
         traits |= _toggle_traits(puzzle, cells, lengths, moves)
     if problem.most_moves is not None:
@@ -63,7 +57,10 @@ def _after_one_move(puzzle: Puzzle, cells: Cells, moves: NDArray[np.integer]) ->
     return puzzle.after(cells, np.zeros(len(cells), np.int16), np.arange(len(cells) + 1), moves)
 
 
-def _flood_boards(colours: int, shape: tuple[int, int], seed: int, size: int) -> Iterator[Cells]:
+def _flood_boards(
+    problem: Problem, shape: tuple[int, int], seed: int, size: int
+) -> Iterator[Cells]:
+    colours = len(problem.symbols)
     for used in range(1, colours + 1):
         yield random_boards(seed + used, used, shape, 0, size if used == colours else size // 4)
     rows, cols = np.indices(shape)
@@ -84,17 +81,15 @@ def _flood_boards(colours: int, shape: tuple[int, int], seed: int, size: int) ->
 
 def _greedy_flood(cells: Cells, colours: int) -> NDArray[np.int64]:
     """The moves taken by always playing the colour that floods the most."""
-    puzzle = PUZZLES["flood"]
+    puzzle, everyone = PUZZLES["flood"], np.arange(len(cells))
     moves = np.zeros(len(cells), np.int64)
-    everyone = np.arange(len(cells))
+
+    def played(boards: Cells, colour: int) -> Cells:
+        return _after_one_move(puzzle, boards, np.full(len(boards), colour))
+
     while not (won := puzzle.is_won(cells)).all():
-        options = [
-            _after_one_move(puzzle, cells, np.full(len(cells), colour)) for colour in range(colours)
-        ]
-        marked = [
-            _after_one_move(puzzle, option, np.full(len(cells), _SPARE_COLOUR))
-            for option in options
-        ]
+        options = [played(cells, colour) for colour in range(colours)]
+        marked = [played(option, _SPARE_COLOUR) for option in options]
         best = np.argmax([(option == _SPARE_COLOUR).sum(axis=(1, 2)) for option in marked], axis=0)
         cells, moves = np.array(options)[best, everyone], moves + ~won
     return moves
@@ -111,9 +106,8 @@ def _toggle_boards(
     yield random_boards(seed, 2, shape, 0, size // 4)
     yield scrambled_boards(seed, puzzle, shape, range(1, cells + 1), 0, size)
     if problem.most_moves is not None:
-        yield scrambled_boards(
-            seed, puzzle, shape, range(1, problem.most_moves + 1), size, 2 * size
-        )
+        within_limit = range(1, problem.most_moves + 1)
+        yield scrambled_boards(seed, puzzle, shape, within_limit, size, 2 * size)
 
 
 def _toggle_traits(
@@ -132,15 +126,13 @@ def _toggle_traits(
         for colour in (0, 1):
             aimed = _solved(PUZZLES["lights-out"], cells ^ np.uint8(colour))[0]
             traits[f"aiming at {colour} fails"] = solvable & (aimed > lengths)
-    traits["greedy play fails"] = solvable & ~_greedy_wins(
-        puzzle, cells ^ goal[:, None, None], lengths
-    )
+    lit = cells ^ goal[:, None, None]
+    traits["greedy play fails"] = solvable & ~_greedy_wins(puzzle, lit, lengths)
     nulls = puzzle.invariants(rows, cols).reshape(-1, rows * cols)
     if len(nulls):
         # The first solution as text is the one that presses no null vector's first cell.
-        traits["the first solution is not the shortest"] = presses[:, nulls.argmax(axis=1)].any(
-            axis=1
-        )
+        pivots = nulls.argmax(axis=1)
+        traits["the first solution is not the shortest"] = presses[:, pivots].any(axis=1)
         is_tied = [(presses ^ null).sum(axis=1) == lengths for null in nulls]
         traits["tied"] = solvable & np.any(is_tied, axis=0)
     return traits

@@ -7,21 +7,17 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from minmoves.engines import open_engine
-from minmoves.errors import InputError, RunError
+from minmoves.errors import InputError
 from minmoves.formats.sources import Source
-from minmoves.formats.text import numbered_lines
-from minmoves.job import Running
+from minmoves.formats.text import is_whole_number, numbered_lines
+from minmoves.in_memory import proven_results
 from minmoves.judges.inputs import board_record, read_cases
 from minmoves.judges.problems import Case, Problem, Reply
 from minmoves.proofs import replay
-from minmoves.run import solve_in_memory
-from minmoves.scheduler import Scheduler
-from minmoves_solvers.boards import Group
+from minmoves_solvers.group import Group
 from minmoves_solvers.puzzle import PUZZLES
 
 Moves = list[int] | None
-_UNLIMITED_INLINE = Running(engine="inline", time_limit=0)
 
 
 class Ruling(IntEnum):
@@ -42,14 +38,6 @@ class _MalformedError(Exception):
     pass
 
 
-def proven_results(boards: pa.RecordBatch) -> pa.RecordBatch:
-    with open_engine(_UNLIMITED_INLINE) as engine:
-        results = solve_in_memory(Scheduler(engine, _UNLIMITED_INLINE), boards)
-    if results["message"].null_count < len(results):
-        raise RunError(f"a board could not be proven: {results['message'].drop_null()[0]}")
-    return results
-
-
 def best_moves(problem: Problem, cases: Sequence[Case]) -> list[Moves]:
     """For each case its optimal moves, or None where the problem calls it impossible."""
     if not cases:
@@ -68,9 +56,8 @@ def output_text(problem: Problem, cases: Sequence[Case], where: str) -> str:
                 f"{where}, line {case.line}: the board is unsolvable, which {problem.name} has no "
                 "answer for"
             )
-        replies.append(
-            problem.heading.format(number=number, name=case.name) + _reply(problem, case, moves)
-        )
+        heading = problem.heading.format(number=number, name=case.name)
+        replies.append(heading + _reply(problem, case, moves))
     return "".join(f"{reply}\n" for reply in replies)
 
 
@@ -158,6 +145,6 @@ def _next(words: Iterator[str]) -> str:
 
 
 def _whole(word: str) -> int:
-    if not (word.isascii() and word.removeprefix("-").isdigit() and len(word) < 19):
+    if not is_whole_number(word.removeprefix("-")):
         raise _MalformedError(f"expected a whole number, but found {word[:40]!r}")
     return int(word)

@@ -5,14 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from minmoves_solvers.batch import MEMORY_LIMIT
-from minmoves_solvers.flood.graph import MAX_COLOURS, Graph
-from minmoves_solvers.flood.relaxed import (
-    MAX_BOUND,
-    Blocks,
-    Size,
-    find_useful_colours,
-    play_and_bound,
-)
+from minmoves_solvers.flood.graph import MAX_COLOURS, Graph, Size
+from minmoves_solvers.flood.relaxed import MAX_BOUND, Blocks, find_useful_colours, play_and_bound
 from minmoves_solvers.flood.sliced import lanes_in_use, slice_states, transpose, word_of
 from minmoves_solvers.meter import Meter, count_nodes, halt, must_stop
 from minmoves_solvers.native.bits import larger, lowest_bit, popcount, smaller

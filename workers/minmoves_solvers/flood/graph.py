@@ -12,6 +12,12 @@ MAX_COLOURS = 36
 GROUP = 4  # neighbour lists are padded to a multiple of this, so that loops can be unrolled
 
 
+class Size(NamedTuple):
+    regions: int
+    colours: int
+    words: int  # of a state
+
+
 class Lists(NamedTuple):
     """List i is items[starts[i] : starts[i + 1]]."""
 

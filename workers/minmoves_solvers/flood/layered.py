@@ -15,6 +15,7 @@ from minmoves_solvers.flood.expansion import COLOUR_BITS, Candidates, Layer, bou
 from minmoves_solvers.flood.graph import (
     MAX_COLOURS,
     Graph,
+    Size,
     Survey,
     find_regions,
     link_regions,
@@ -22,7 +23,7 @@ from minmoves_solvers.flood.graph import (
     name_colours,
 )
 from minmoves_solvers.flood.moves import spell_out
-from minmoves_solvers.flood.relaxed import Blocks, Size
+from minmoves_solvers.flood.relaxed import Blocks
 from minmoves_solvers.meter import Meter, begin_board, end_board, halt, is_halted, set_exempt
 from minmoves_solvers.native.bits import larger, smaller
 from minmoves_solvers.native.jit import entry, folded, kernel

@@ -1,7 +1,6 @@
 """From the layered search's paid moves to a whole move list."""
 
-from minmoves_solvers.flood.graph import Graph
-from minmoves_solvers.flood.relaxed import Size
+from minmoves_solvers.flood.graph import Graph, Size
 from minmoves_solvers.native.bits import larger
 from minmoves_solvers.native.jit import kernel
 from minmoves_solvers.native.span import Ints, skip

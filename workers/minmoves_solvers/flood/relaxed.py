@@ -6,18 +6,12 @@ a paid move plays every colour at once. No real game is shorter.
 
 from typing import NamedTuple
 
-from minmoves_solvers.flood.graph import GROUP, MAX_COLOURS, Graph, Lists
+from minmoves_solvers.flood.graph import GROUP, MAX_COLOURS, Graph, Lists, Size
 from minmoves_solvers.native.jit import inline, kernel
 from minmoves_solvers.native.lanes import Lanes, all_set, any_set, repeat
 from minmoves_solvers.native.span import Vectors, vectors
 
 MAX_BOUND = 127  # a relaxed move crosses at least one cell, and no path needs more than 126
-
-
-class Size(NamedTuple):
-    regions: int
-    colours: int
-    words: int  # of a state
 
 
 class Band(NamedTuple):

@@ -34,13 +34,13 @@ class Basis:
         return True
 
 
-def as_words(values: Iterable[int]) -> NDArray[np.int64]:
+def word_array(values: Iterable[int]) -> NDArray[np.int64]:
     return np.fromiter(values, np.uint64).view(np.int64)
 
 
 def all_sums(vectors: Iterable[int]) -> NDArray[np.int64]:
     """Entry i is the sum of the vectors that the bits of i select."""
     sums = np.zeros(1, np.int64)
-    for vector in as_words(vectors):
+    for vector in word_array(vectors):
         sums = np.concatenate([sums, sums ^ vector])
     return sums

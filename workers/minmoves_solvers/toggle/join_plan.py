@@ -49,12 +49,12 @@ def join_plan(rows: int, cols: int) -> JoinPlan:
     assert 1 << ranks.min() >= SHORTS
     pivots = np.array(shape.pivots)
     return JoinPlan(
-        view(ranks),
-        view(signatures),
-        view(pivots),
-        view(opposite),
-        view(choices),
-        vectors_from(waves),
+        ranks=view(ranks),
+        signatures=view(signatures),
+        pivots=view(pivots),
+        opposite=view(opposite),
+        choices=view(choices),
+        waves=vectors_from(waves),
     )
 
 

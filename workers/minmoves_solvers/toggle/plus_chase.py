@@ -17,7 +17,7 @@ from minmoves_solvers.native.bits import (
 )
 from minmoves_solvers.native.jit import entry, inline, kernel
 from minmoves_solvers.native.span import Ints, ints, skip, view
-from minmoves_solvers.toggle.gf2 import as_words
+from minmoves_solvers.toggle.gf2 import word_array
 from minmoves_solvers.toggle.plus_shape import plus_shape
 
 Tables = TypeVar("Tables")
@@ -47,8 +47,8 @@ class Grids(NamedTuple):
 @lru_cache(maxsize=4096)
 def chase_plan(rows: int, cols: int) -> Chase:
     shape = plus_shape(rows, cols)
-    null_basis = as_words(row for grid in shape.null_basis for row in grid)
-    return Chase(rows, cols, len(shape.pivots), view(as_words(shape.corrections)), view(null_basis))
+    null_basis = view(word_array(row for grid in shape.null_basis for row in grid))
+    return Chase(rows, cols, len(shape.pivots), view(word_array(shape.corrections)), null_basis)
 
 
 def solver_around(

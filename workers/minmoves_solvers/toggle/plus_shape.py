@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from minmoves_solvers.batch import Cells
-from minmoves_solvers.toggle.gf2 import Basis, as_words
+from minmoves_solvers.toggle.gf2 import Basis, word_array
 
 
 @dataclass(frozen=True)
@@ -57,5 +57,5 @@ def plus_shape(rows: int, cols: int) -> PlusShape:
 
 def invariants(rows: int, cols: int) -> Cells:
     """The null vectors as grids. Pressing is symmetric, so no press changes their parity."""
-    words = as_words(row for grid in plus_shape(rows, cols).null_basis for row in grid)
+    words = word_array(row for grid in plus_shape(rows, cols).null_basis for row in grid)
     return (words.reshape(-1, rows, 1) >> np.arange(cols) & 1).astype(np.uint8)

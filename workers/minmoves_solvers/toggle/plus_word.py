@@ -8,7 +8,7 @@ from minmoves_solvers.meter import Meter, share_time
 from minmoves_solvers.native.bits import lowest_bit, now_ns, popcount, reads_smaller
 from minmoves_solvers.native.jit import entry
 from minmoves_solvers.native.span import Ints, skip, view
-from minmoves_solvers.toggle.gf2 import all_sums, as_words
+from minmoves_solvers.toggle.gf2 import all_sums, word_array
 from minmoves_solvers.toggle.plus_shape import plus_shape
 
 MAX_CELLS = 64
@@ -38,7 +38,7 @@ def word_plan(rows: int, cols: int, goals: int) -> WordPlan:
     if goals == 2:  # every shape can be turned from all 0 to all 1
         nulls.append(packed(shape.presses_for([(1 << cols) - 1] * rows)))
     pivot_mask = sum(1 << pivot for pivot in shape.pivots)
-    return WordPlan(view(as_words(shares)), pivot_mask, view(all_sums(nulls)))
+    return WordPlan(view(word_array(shares)), pivot_mask, view(all_sums(nulls)))
 
 
 @entry
