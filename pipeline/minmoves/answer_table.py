@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -10,12 +9,14 @@ from minmoves.formats.catalog import read_table
 from minmoves.formats.sources import Source, open_sources
 from minmoves.formats.tables import as_text, find_column, no_column
 from minmoves.job import Reading
-from minmoves.result_table import NULL_WORDS, parse_moves
-from minmoves_solvers.columns import is_among, is_list, lists_of, offsets_of, plain, to_mask
+from minmoves.result_table import PUNCTUATION, holds_number_lists, parse_moves
+from minmoves_solvers.columns import distinct_text, to_mask
+from minmoves_solvers.group import Group
+from minmoves_solvers.notation import symbol_values
 
 
 def read_answers(path: Path) -> pa.RecordBatch:
-    """The columns `id` (as text), `moves`, `is_malformed`, and `colours` for Flood-It."""
+    """The columns `id` (as text), `moves`, `is_malformed`, and `spelling` for `colours_played`."""
     with open_sources([path]) as sources:
         batches = [
             _answers_in(batch, source)
@@ -25,30 +26,38 @@ def read_answers(path: Path) -> pa.RecordBatch:
     return pa.concat_batches(batches)
 
 
+def colours_played(answers: pa.RecordBatch, group: Group, results: pa.RecordBatch) -> pa.Array:
+    """The answers to a group of Flood-It boards, reading `RGB` or `12a` by each board's symbols."""
+    if answers["spelling"].null_count == len(answers):
+        return answers["moves"]
+    has_symbols = "symbols" in results.schema.names
+    own_symbols = group.rows_of(results["symbols"]) if has_symbols else pa.repeat("", len(answers))
+    alphabets, alphabet_of = distinct_text(own_symbols)
+    values = [symbol_values(group.puzzle, alphabet) for alphabet in alphabets]
+    spelled = [
+        [values[alphabet][symbol] for symbol in text]
+        if text and values[alphabet].keys() >= set(text)
+        else None
+        for text, alphabet in zip(answers["spelling"].to_pylist(), alphabet_of, strict=True)
+    ]
+    return pc.coalesce(pa.array(spelled, answers["moves"].type), answers["moves"])
+
+
 def _answers_in(batch: pa.RecordBatch, source: Source) -> pa.RecordBatch:
     names = batch.schema.names
     moves_column, id_column = find_column(names, "moves"), find_column(names, "id")
     if moves_column is None:
         raise source.error(no_column(names, "moves"))
-    moves, is_malformed = parse_moves(batch[moves_column])
-    columns = {
-        "id": as_text(batch[id_column] if id_column else pa.nulls(len(batch))),
-        "moves": moves,
-        "is_malformed": is_malformed,
-        "colours": _packed_colours(plain(batch[moves_column])),
-    }
+    written, spelling = batch[moves_column], pa.nulls(len(batch), pa.string())
+    moves, is_malformed = parse_moves(written)
+    if not holds_number_lists(written):
+        text = pc.utf8_trim_whitespace(as_text(written))
+        text = pc.replace_substring_regex(text, r"^([0-9]+)\.0$", r"\1")  # pandas' whole numbers
+        bare = pc.replace_substring_regex(text, rf"[{PUNCTUATION}\s]+", " ")
+        is_one_word = to_mask(pc.invert(pc.match_substring(bare, " ")))
+        is_spaced = is_malformed & to_mask(pc.match_substring_regex(bare, r"^ ?(\S( |$))+$"))
+        is_spelled = (is_one_word & (is_malformed | to_mask(moves.is_valid()))) | is_spaced
+        spelling = pc.if_else(pa.array(is_spelled), pc.replace_substring(bare, " ", ""), None)
+    ids = as_text(batch[id_column] if id_column else pa.nulls(len(batch)))
+    columns = {"id": ids, "moves": moves, "is_malformed": is_malformed, "spelling": spelling}
     return pa.record_batch(columns)
-
-
-def _packed_colours(column: pa.Array) -> pa.Array:
-    """Flood-It moves written as the board's own symbols, such as `12a2`; null for the others."""
-    if is_list(column.type) or pa.types.is_floating(column.type):
-        return pa.nulls(len(column), pa.list_(pa.int16()))
-    text = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(column)))
-    is_packed = to_mask(pc.match_substring_regex(text, r"^[0-9a-z]+$"))
-    is_packed &= ~is_among(text, *NULL_WORDS)
-    packed = pc.if_else(pa.array(is_packed), text, "")
-    lengths = pc.binary_length(packed).to_numpy()
-    codes = np.frombuffer("".join(packed.to_pylist()).encode(), np.uint8).astype(np.int16)
-    colours = np.where(codes >= ord("a"), codes - ord("a") + 10, codes - ord("0"))
-    return lists_of(offsets_of(lengths), colours, is_null=~is_packed)

@@ -17,6 +17,7 @@ from minmoves_solvers.columns import (
     MISSING,
     distinct_text,
     is_list,
+    is_number,
     is_text,
     plain,
     plain_type,
@@ -135,13 +136,12 @@ def _check_board_type(kind: pa.DataType) -> None:
     cell, depth = kind, 0
     while is_list(cell):
         cell, depth = cell.value_type, depth + 1
-    is_number = pa.types.is_integer(cell) or pa.types.is_floating(cell) or pa.types.is_decimal(cell)
-    if depth == 0 and is_number:
+    if depth == 0 and is_number(cell):
         raise InputError(
             f"the board column holds numbers ({kind}), which lose leading zeros and digits; save "
             "the boards as text"
         )
-    is_listed_value = depth > 0 and (is_number or cell == pa.bool_())
+    is_listed_value = depth > 0 and (is_number(cell) or cell == pa.bool_())
     if depth > 2 or not (is_listed_value or is_text(cell) or pa.types.is_null(cell)):
         raise InputError(f"the board column holds {kind}, not text or lists of whole numbers")
 

@@ -94,7 +94,7 @@ def _generate(request: Request, running: Running) -> Generator[pa.RecordBatch, N
     if request.count is None and total > _MOST_LISTED:
         raise UsageError(f"--all would list over {_MOST_LISTED:,} boards; use --count")
     if request.count is not None and request.count > total:
-        raise UsageError(f"there are only {total:,} such boards, not {request.count:,}")
+        raise UsageError(f"--count is {request.count:,}, but such boards number only {total:,}")
     with open_engine(running if request.lengths else Running(engine="inline")) as engine:
         selector = _Selector(request, Scheduler(engine, running), stream.may_repeat)
         for cells in stream.batches():
@@ -182,7 +182,7 @@ class _Selector:
         return boards.take(chosen)
 
     def shortfall(self) -> str:
-        if not self._request.count:
+        if not (self._request.count and self._taken.total()):
             return "none fits"
         found = f"only {self._taken.total():,} of {self._request.count:,} boards were found"
         lacking = ", ".join(str(n) for n, share in self._shares.items() if self._taken[n] < share)

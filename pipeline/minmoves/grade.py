@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from minmoves.answer_table import read_answers
+from minmoves.answer_table import colours_played, read_answers
 from minmoves.errors import InputError
 from minmoves.formats.tables import as_text, find_column
 from minmoves.proofs import replay
@@ -121,9 +121,7 @@ class Grader:
         lengths = np.full(len(results), -1, np.int32)
         for group in decode(results).groups:
             given, best = answers.take(group.positions), optimum[group.positions]
-            moves = given["moves"]
-            if group.puzzle.floods:
-                moves = pc.coalesce(given["colours"], moves)
+            moves = colours_played(given, group, results) if group.puzzle.floods else given["moves"]
             is_malformed = to_mask(given["is_malformed"]) & to_mask(moves.is_null())
             is_legal, wins = replay(group, moves)
             length = pc.list_value_length(moves).fill_null(-1).to_numpy()

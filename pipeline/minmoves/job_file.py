@@ -34,7 +34,7 @@ def read_job_file(path: Path) -> dict[str, Any]:
 
 def under_flags(settings: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
     """Flags win, also over the settings that they rule out."""
-    overruled = []
+    flags, overruled = parse_settings(flags), []
     if flags.get("engine") == "inline":
         overruled = ["workers", "address"]
     elif "workers" in flags or "address" in flags:

@@ -135,18 +135,12 @@ def _is_same_job(description: Path, job: dict[str, Any]) -> bool:
     """False if the description is damaged: the checksums then decide what belongs to this job."""
     try:
         old = json.loads(description.read_text())
-        is_newer = old["format_version"] > FORMAT_VERSION
-        differences = [name for name in job if old[name] != job[name]]
+        if old["format_version"] > FORMAT_VERSION:  # its other keys may be unknown to us
+            reasons = ["a later release of minmoves began it"]
+        else:
+            reasons = [_change(key, old[key], job[key]) for key in job if old[key] != job[key]]
     except (OSError, ValueError, LookupError, TypeError):
         return False
-    reasons = [
-        "the input's content has changed"
-        if name == "input"
-        else f"{name} was {_shown(old[name])} and is now {_shown(job[name])}"
-        for name in differences
-    ]
-    if is_newer:
-        reasons = ["a later release of minmoves began it"]
     if reasons:
         raise UsageError(
             f"{description.parent} holds an unfinished run that does not match this one: "
@@ -155,5 +149,8 @@ def _is_same_job(description: Path, job: dict[str, Any]) -> bool:
     return True
 
 
-def _shown(value: Any) -> str:
-    return "not set" if value is None else json.dumps(value)
+def _change(key: str, old: Any, new: Any) -> str:
+    if key == "input":
+        return "the input's content has changed"
+    before, now = ("not set" if value is None else json.dumps(value) for value in (old, new))
+    return f"{key} was {before} and is now {now}"

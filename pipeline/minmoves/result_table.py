@@ -8,26 +8,30 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from minmoves.board_table import has_results, read_boards
+from minmoves.board_table import checked
 from minmoves.errors import InputError, UsageError
+from minmoves.formats.catalog import read_table
 from minmoves.formats.sources import open_sources
-from minmoves.formats.tables import as_text, list_names, with_column
+from minmoves.formats.tables import as_text, find_column, list_names, with_column
 from minmoves.job import Reading
 from minmoves_solvers.columns import (
     MISSING,
     NOT_WHOLE,
     is_among,
     is_list,
+    is_number,
     lists_of,
     plain,
+    plain_type,
     to_mask,
     unpack_lists,
     whole_numbers,
 )
 from minmoves_solvers.results import RESULT_SCHEMA, STATUSES
 
-NULL_WORDS = ("null", "none", "nan")
-_NUMBER_LIST = r"^[\[(]?\s*(?:-?[0-9]+(?:\s*[,;\s]\s*-?[0-9]+)*)?\s*[\])]?$"
+PUNCTUATION = r"""\[\](),;"'"""  # of a list of moves, as a class of characters
+_NUMBER = r"""["']?-?[0-9]+(?:\.0)?["']?"""
+_NUMBER_LIST = rf"^[\[(]?\s*(?:{_NUMBER}(?:\s*[,;\s]\s*{_NUMBER})*)?\s*[\])]?$"
 _LARGEST_MOVE = np.iinfo(np.int16).max
 
 
@@ -35,15 +39,18 @@ def read_results(path: Path) -> Iterator[tuple[int, pa.RecordBatch]]:
     """Batches with the result columns in their proper types, each with its first row's number."""
     first = 0
     with open_sources([path]) as sources:
-        for batch in read_boards(sources, Reading()):
-            names = batch.schema.names
-            if len(batch) == 0 and "status" not in names:
-                continue
-            if not has_results(names):
-                lacking = list_names([name for name in RESULT_SCHEMA.names if name not in names])
-                raise InputError(f"{path}: this is not a result file; it lacks {lacking}")
-            yield first, with_typed_results(batch, str(path), first)
-            first += len(batch)
+        for source in sources:
+            for batch in read_table(source, Reading()):
+                names = batch.schema.names
+                needed = ("board", "puzzle", *RESULT_SCHEMA.names)
+                lacking = [name for name in needed if find_column(names, name) is None]
+                if lacking and len(batch) == 0 and names == ["board"]:
+                    continue  # JSON Lines without rows cannot name their columns
+                if lacking:
+                    raise source.error(f"this is not a result file; it lacks {list_names(lacking)}")
+                results = checked(batch, Reading(), source.name, first)
+                yield first, with_typed_results(results, str(path), first)
+                first += len(batch)
 
 
 def result_row(path: Path, row: int) -> pa.RecordBatch:
@@ -71,17 +78,23 @@ def with_typed_results(batch: pa.RecordBatch, where: str, first_row: int) -> pa.
     return batch
 
 
+def holds_number_lists(column: pa.Array) -> bool:
+    """Other lists are read as their JSON text, as they are when they share a column with text."""
+    kind = plain_type(column.type)
+    return is_list(kind) and is_number(kind.value_type)
+
+
 def parse_moves(column: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
     """Lists of numbers, from lists or from text such as `[1, 2]` or `1 2`; and which rows are not.
 
     An item that could be no move at all becomes -1. Blank text is null.
     """
     column, is_malformed = plain(column), np.zeros(len(column), bool)
-    if not is_list(column.type):
+    if not holds_number_lists(column):
         text = pc.utf8_trim_whitespace(as_text(column))
-        is_blank = is_among(pc.utf8_lower(text), "", *NULL_WORDS)
+        is_blank = is_among(pc.utf8_lower(text), "", "null", "none", "nan")
         is_malformed = to_mask(pc.invert(pc.match_substring_regex(text, _NUMBER_LIST))) & ~is_blank
-        bare = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, r"[\[\](),;]", " "))
+        bare = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, f"[{PUNCTUATION}]", " "))
         is_null = is_blank | is_malformed | to_mask(text.is_null())
         words = pc.utf8_split_whitespace(pc.if_else(pc.equal(bare, ""), None, bare))
     else:

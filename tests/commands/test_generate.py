@@ -6,6 +6,7 @@ import pytest
 
 import oracles
 from minmoves import generate
+from processes import MINMOVES, finished
 from support import refusal, solve, succeeds
 
 
@@ -98,7 +99,7 @@ def test_the_set_does_not_depend_on_batching(options, monkeypatch):
             "flood --size 20x20 --count 1 --seed 1 --length 1..99 --node-limit 9",
             "could not be proven",
         ),
-        ("flip --size 2x2 --count 17 --seed 1", "only 16 such boards"),
+        ("flip --size 2x2 --count 17 --seed 1", "such boards number only 16"),
         ("flood --size 8x8 --all", "--all would list"),
         ("flood --size 8x8 --count 5", "--seed"),
         ("flip --size 8x8 --count 5 --seed 1 --colors 3", "flood only"),
@@ -109,3 +110,9 @@ def test_a_request_that_cannot_be_met_ends_with_a_message(options, cause, monkey
     monkeypatch.setattr(generate, "_PATIENCE", 1 << 20)
     assert cause in refusal("generate", *options.split(), "-o", "set.parquet")
     assert list(Path().iterdir()) == []
+
+
+def test_a_reader_that_has_seen_enough_ends_it_quietly():
+    script = 'set -o pipefail; "$@" generate flip -o - --size 4x4 --all | head -1'
+    run = finished("bash", "-c", script, "bash", *MINMOVES, code=141)
+    assert (run.out, run.err) == ('"id","puzzle","board"\n', "")

@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 
 from minmoves.proofs import checked_invariants
@@ -115,8 +117,11 @@ def test_expect_lists_the_pars_that_are_off(column):
     assert "the columns are" in refusal("verify", "solved.parquet", "--expect", "nothing")
 
 
-def test_only_results_can_be_verified(results):
-    assert "not a result file" in refusal("verify", "boards.parquet")
+@pytest.mark.parametrize("content", [BOARDS, {"board": ["01/10"]}, {"id": [1]}])
+@pytest.mark.parametrize("command", ["verify", "stats", "show --row 0"])
+def test_what_is_not_a_result_file_is_called_so(command, content):
+    said = refusal(*command.split(), write("other.parquet", content))
+    assert "other.parquet: this is not a result file; it lacks" in said
 
 
 def graded(name, content):
@@ -158,6 +163,40 @@ def test_grades(results, row, moves, grade, gap):
     assert table["grade"] == [grade if place == row else "missing" for place in range(4)]
     assert table["gap"][row] == gap
     assert score["by_optimal_length"][["3", "1", "unsolvable", "4"][row]][grade] == 1
+
+
+@pytest.mark.parametrize(
+    ("symbols", "moves", "grade"),
+    [
+        *(("RGB", moves, "optimal") for moves in ("GBR", "gbr", "G B R", ["G", "B", "R"], "1 2 0")),
+        ("RGB", "GB", "not_solved"),
+        *(("RGB", moves, "malformed") for moves in ("GBY", "120", "GB R")),
+        *(("123", moves, "optimal") for moves in ("231", [1, 2, 0])),
+        ("0ab", "a, b, 0", "optimal"),
+    ],
+)
+def test_flood_moves_may_be_spelled_in_the_boards_own_symbols(symbols, moves, grade):
+    board = "01/20".translate(str.maketrans("012", symbols))
+    boards = {"board": ["01/20", board], "symbols": [None, symbols]}
+    solved_file(write("boards.parquet", boards), "--puzzle", "flood")
+    lines = "\n".join(json.dumps({"moves": answer}) for answer in ("120", moves))
+    assert graded("a.jsonl", lines)[0]["grade"] == ["optimal", grade]
+
+
+WRITTEN_MOVES = st.sampled_from(
+    [
+        *([1, 2, 0], [1.0, 2.0, 0.0], ["1", "2", "0"], [[1, 2, 0]], [True], [1, None], [1.5], []),
+        *("120", "1 2 0", "a", "none", "no idea", 120, 120.0, 1.5, True, {"first": 1}, None),
+    ]
+)
+
+
+@settings(max_examples=400)
+@given(own=WRITTEN_MOVES, other=WRITTEN_MOVES)
+def test_a_grade_does_not_depend_on_how_other_rows_are_written(results, own, other):
+    first, second = json.dumps({"moves": own}), json.dumps({"moves": other})
+    alone = graded("a.jsonl", first)[0]["grade"][0]
+    assert graded("a.jsonl", f"{first}\n{second}")[0]["grade"][0] == alone
 
 
 def test_answers_are_matched_by_id_or_else_by_row_order(results):

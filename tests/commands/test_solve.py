@@ -181,7 +181,7 @@ def test_a_job_files_paths_are_its_own_and_flags_win():
         'puzzle = "flood"\nstart = "center"\nworkers = 9\n',
     )
     for flags, length in (([], 2), (["--start", "top-left", "--overwrite"], 4)):
-        succeeds("solve", "--config", job, "--engine", "inline", *flags)
+        succeeds("solve", "--config", job, "--engine", "Inline", *flags)
         assert pq.read_table("jobs/out.parquet")["length"].to_pylist() == [length]
 
 

@@ -91,6 +91,13 @@ def test_a_mismatch_is_explained_and_restart_starts_afresh(half_done, workload):
     assert resume({name: values[1:] for name, values in half_done.items()}, "--restart")[0] == 0
 
 
+def test_a_later_releases_unfinished_run_is_left_alone(half_done):
+    write(RECORD / "job.json", '{"format_version": 2}')
+    pieces = (RECORD / "pieces").read_bytes()
+    assert "a later release" in refusal(*SOLVE)
+    assert (RECORD / "pieces").read_bytes() == pieces
+
+
 def test_a_second_run_on_one_output_is_refused(expected):
     with started(*INLINE) as first:
         first.until((RECORD / "pieces").exists)

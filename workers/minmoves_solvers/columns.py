@@ -19,6 +19,11 @@ def is_text(kind: pa.DataType) -> bool:
     return kind in (*strings, pa.binary(), pa.large_binary(), pa.binary_view())
 
 
+def is_number(kind: pa.DataType) -> bool:
+    kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    return any(is_of_kind(kind) for is_of_kind in kinds)
+
+
 def plain_type(kind: pa.DataType) -> pa.DataType:
     """The type without dictionaries, views or fixed sizes, which every Arrow function takes."""
     if pa.types.is_dictionary(kind):

@@ -4,6 +4,7 @@ Commands import what they need when they run, so that `--help` loads neither Num
 """
 
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -59,6 +60,8 @@ def main() -> None:
     try:
         app()
     except MinmovesError as error:
+        if isinstance(error.__cause__, BrokenPipeError):  # as after `| head`, which is no news
+            os._exit(128 + signal.SIGPIPE)
         session.say(f"error: {error}")
         sys.exit(2)
     except MemoryError:
