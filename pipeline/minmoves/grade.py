@@ -97,11 +97,14 @@ class Grader:
         if not has_ids or theirs.null_count == len(theirs):
             if theirs.null_count < len(theirs):
                 log.warning("%s has no id column, so the answers go by row order", self._results)
+            misfit = (
+                f"{self._answers_path} has {len(theirs):,} answers for {len(ids):,} boards, and no "
+                "ids to match them by"
+            )
             if len(theirs) > len(ids):
-                raise InputError(
-                    f"{self._answers_path} has {len(theirs):,} answers for {len(ids):,} boards, "
-                    "and no ids to match them by"
-                )
+                raise InputError(misfit)
+            if len(theirs) < len(ids):
+                log.warning("%s; an empty row is skipped, and shifts the answers after it", misfit)
             return pa.array(np.arange(len(ids)), mask=np.arange(len(ids)) >= len(theirs))
         _require_unique(ids, self._results)
         _require_unique(theirs, self._answers_path)

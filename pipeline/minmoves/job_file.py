@@ -4,6 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from minmoves.board_table import puzzle_named
 from minmoves.errors import InputError, UsageError
 from minmoves.formats.sources import Source
 from minmoves.formats.text import plain_chunks
@@ -21,6 +22,8 @@ def read_job_file(path: Path) -> dict[str, Any]:
             raise InputError(f"{path}: this is too long to be a job file")
     try:
         settings = parse_settings(tomllib.loads(text))
+        if "puzzle" in settings:
+            puzzle_named(settings["puzzle"])
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
     except (ValueError, RecursionError) as error:

@@ -209,6 +209,12 @@ def test_answers_are_matched_by_id_or_else_by_row_order(results):
     )
 
 
+def test_too_few_answers_without_ids_get_a_warning(results):
+    said = cli("grade", "solved.parquet", write("a.csv", "moves\n120\n4\n\n0 5 7 8\n")).err
+    assert "3 answers for 4 boards" in said
+    assert "an empty row is skipped" in said
+
+
 def test_beating_a_proven_optimum_is_a_loud_error(results):
     padded = tampered(results, 1, moves=[0, 0, 4], length=3, lower_bound=3)
     assert "THE REFERENCE IS WRONG" in refusal("grade", padded, "solved.parquet")

@@ -191,6 +191,7 @@ def test_a_job_files_paths_are_its_own_and_flags_win():
         ("timelimit = 5", "did you mean time_limit?"),
         ('overwrite = "no"', "true or false"),
         ("size = 4x4", "line 1"),
+        ('puzzle = "flod"', "unknown puzzle 'flod'"),
     ],
 )
 def test_a_bad_job_file(text, cause):

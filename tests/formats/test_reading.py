@@ -275,3 +275,17 @@ def test_flat_lines_are_written_with_separators():
     path = write("b.lines", "0120\n0\n012\n01/10\n012112221\n1.2E+008\n0110\n")
     expected = ["01/20", "0/", "012", "01/10", "012/112/221", "1.2E+008", "01/10"]
     assert solved_file(path, *FLOOD)["board"].to_pylist() == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("b.lines", ""), ("b.grids", "\n"), ("b.jsonl", ""), ("b.csv", "board\n")]
+)
+def test_text_without_rows_gets_a_warning(name, text):
+    outcome = succeeds("solve", write(name, text), "-o", "out.csv", "--puzzle", "flood")
+    assert f"{name} has no rows" in outcome.err
+
+
+def test_a_truth_value_never_becomes_a_number():
+    lines = '{"board": "01/10", "tags": [true]}\n{"board": "01/10", "tags": [0.5]}\n'
+    table = solved_file(write("b.jsonl", lines), "--puzzle", "flood")
+    assert table["tags"].to_pylist() == ["[true]", "[0.5]"]

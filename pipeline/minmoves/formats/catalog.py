@@ -1,5 +1,6 @@
 """The formats by name, and reading any of them."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +17,8 @@ from minmoves.formats.tables import list_names, with_whole_numbers_typed
 from minmoves.job import STANDARD_STREAM, Reading
 from minmoves.judges import inputs
 from minmoves.judges.problems import PROBLEMS
+
+log = logging.getLogger(__name__)
 
 Reader = Callable[[Source, Reading], Iterator[pa.RecordBatch]]
 TableWriter = Callable[[Iterable[pa.RecordBatch], pa.Schema, IO[bytes]], None]
@@ -56,8 +59,9 @@ def read_table(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
     name = reading.format or detect_format(source, reading)
     if name not in FORMATS:
         raise UsageError(f"unknown format {name!r}; the formats are {', '.join(FORMATS)}")
+    rows = 0
     for batch in FORMATS[name].read(source, reading):
-        names = batch.schema.names
+        names, rows = batch.schema.names, rows + len(batch)
         if len(set(names)) < len(names):
             repeated = sorted({name for name in names if names.count(name) > 1})
             raise source.error(f"more than one column is called {list_names(repeated)}")
@@ -67,6 +71,8 @@ def read_table(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
                 value = value if key == "symbols" else with_whole_numbers_typed(value)
                 batch = batch.append_column(key, pa.repeat(value[0], len(batch)))
         yield batch
+    if rows == 0 and name != "parquet":  # text without rows is what a failed export leaves
+        log.warning("%s has no rows", source.name)
 
 
 def format_of_output(path: Path) -> str | None:

@@ -5,8 +5,8 @@ a column of mixed types, so the standard library's parser reads the lines instea
 """
 
 import json
-import logging
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import IO, Any
 
 import pyarrow as pa
@@ -17,8 +17,6 @@ from minmoves.formats.tables import json_text, loosely, with_times_as_text
 from minmoves.formats.text import plain_chunks
 from minmoves.job import Reading
 from minmoves_solvers.columns import plain
-
-log = logging.getLogger(__name__)
 
 _DEEPEST = 32
 
@@ -42,7 +40,6 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
             is_empty = False
             yield pa.record_batch(columns or {reading.board_column: pa.nulls(len(records))})
     if is_empty:  # which is how a table without rows is written
-        log.warning("%s is empty", source.name)
         yield pa.record_batch({reading.board_column: pa.array([], pa.string())})
 
 
@@ -97,15 +94,24 @@ def _column(values: list[Any]) -> pa.Array:
     """Values of one type keep it; a mixture becomes text."""
     kinds = set(map(type, values)) - {type(None)}
     if len(kinds) <= 1 or kinds == {int, float}:
-        try:
+        with suppress(pa.ArrowException, OverflowError):
             column = pa.array(values)
-            if "struct<>" not in str(column.type):  # Parquet cannot hold an empty object
+            if _holds_faithfully(str(column.type), values):
                 return column
-        except (pa.ArrowException, OverflowError):
-            pass
-    return pa.array(
-        [v if v is None or isinstance(v, str) else json_text(v) for v in values], pa.string()
-    )
+    texts = [v if v is None or isinstance(v, str) else json_text(v) for v in values]
+    return pa.array(texts, pa.string())
+
+
+def _holds_faithfully(kind: str, values: list[Any]) -> bool:
+    """Parquet cannot hold an empty object, and Arrow takes `true` among fractions for 1.0."""
+    may_hide_truths = "double" in kind and "bool" not in kind
+    return "struct<>" not in kind and not (may_hide_truths and _has_truth_value(values))
+
+
+def _has_truth_value(value: Any) -> bool:
+    if isinstance(value, list | dict):
+        return any(map(_has_truth_value, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, bool)
 
 
 def _for_json(column: pa.Array) -> pa.Array:
