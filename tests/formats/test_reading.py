@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -14,6 +15,10 @@ import pytest
 
 import oracles
 from minmoves.formats import text as text_reader
+from minmoves.formats.catalog import read_table
+from minmoves.formats.sources import Source
+from minmoves.formats.tables import BLOCK_BYTES, in_blocks
+from minmoves.job import Reading
 from support import FLOOD_SETS, needs_public_sets, refusal, solved_file, succeeds, write
 
 FLOOD = ("--puzzle", "flood")
@@ -289,3 +294,39 @@ def test_a_truth_value_never_becomes_a_number():
     lines = '{"board": "01/10", "tags": [true]}\n{"board": "01/10", "tags": [0.5]}\n'
     table = solved_file(write("b.jsonl", lines), "--puzzle", "flood")
     assert table["tags"].to_pylist() == ["[true]", "[0.5]"]
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.string_view(), pa.binary()])
+def test_a_giant_value_that_many_rows_share_is_decoded_a_few_rows_at_a_time(kind):
+    """The file is tiny, and its first rows are small."""
+    boards = ["01/10"] * 100 + [None] + ["0" * 200_000] * 400 + ["0"]
+    table = pa.table({"id": range(len(boards)), "board": pa.array(boards).cast(kind)})
+    path = write("b.parquet", table)
+    batches = list(read_table(Source(path.name, path), Reading()))
+    assert max(batch.nbytes for batch in batches) < 1.1 * BLOCK_BYTES < table.nbytes / 4
+    assert pa.Table.from_batches(batches).equals(table)
+
+
+def test_a_categorical_column_counts_with_the_size_that_it_will_have():
+    boards = pa.array(["01/10"] * 100 + ["0" * 200_000] * 400).dictionary_encode()
+    path = write("b.parquet", {"board": boards})
+    blocks = list(in_blocks(read_table(Source(path.name, path), Reading())))
+    assert max(block["board"].dictionary_decode().nbytes for block in blocks) < 1.1 * BLOCK_BYTES
+    assert pa.concat_batches(blocks)["board"].equals(boards)
+
+
+def test_long_lists_that_are_stored_in_few_bytes_come_a_few_rows_at_a_time():
+    offsets = np.cumsum([0] + [1] * 100 + [4096] * 2000, dtype=np.int32)
+    boards = pa.ListArray.from_arrays(offsets, np.zeros(offsets[-1], np.int64))
+    path = write("b.parquet", {"board": boards})
+    sizes = [batch.nbytes for batch in read_table(Source(path.name, path), Reading())]
+    assert max(sizes) < 1.2 * BLOCK_BYTES < sum(sizes) / 3
+
+
+@pytest.mark.parametrize("encoding", [None, "PLAIN", "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_long_text_in_any_encoding_leaves_the_other_columns_as_they_are(encoding):
+    others = {"a.b": ["x"], "a": [{"b": "y"}], "kind": pa.array(["z"]).dictionary_encode()}
+    table = pa.table({"board": ["0" * 4096]} | others)
+    options = {"use_dictionary": False, "column_encoding": {"board": encoding}} if encoding else {}
+    pq.write_table(table, "b.parquet", **options)
+    assert solved_file("b.parquet", *FLOOD).select(table.column_names).equals(table)

@@ -1,34 +1,35 @@
-"""Parquet, read in flat memory however large its row groups are."""
+"""Parquet files, and the record of a run that their metadata holds."""
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from minmoves.formats.row_groups import bounded_batches
 from minmoves.formats.sources import Source
-from minmoves.formats.tables import BLOCK_BYTES, BLOCK_ROWS, without_rows
+from minmoves.formats.tables import without_rows
 from minmoves.job import Reading
 
 MAGIC = b"PAR1"
 METADATA_KEY = b"minmoves"
 FORMAT_VERSION = 1
-_PROBED_ROWS = 64
+_READ_OPTIONS = {"pre_buffer": False, "buffer_size": 1 << 20, "page_checksum_verification": True}
 _MOVES_PATH = "moves.list.element"
 
 
 def read(source: Source, _reading: Reading) -> Iterator[pa.RecordBatch]:
     with source.open() as stream:
         try:
-            file = pq.ParquetFile(
-                stream, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True
-            )
+            open_file = partial(pq.ParquetFile, stream, **_READ_OPTIONS)
+            file = open_file()
             _check_version(source, file.metadata.metadata or {})
             if file.metadata.num_rows == 0:
                 yield without_rows(file.schema_arrow)
             rows = 0
-            for batch in _batches(file):
+            for batch in bounded_batches(file, open_file):
                 batch.validate(full=True)
                 rows += len(batch)
                 yield batch
@@ -50,18 +51,6 @@ def with_metadata(schema: pa.Schema, **facts: Any) -> pa.Schema:
     return schema.with_metadata(
         {METADATA_KEY: json.dumps({"format_version": FORMAT_VERSION} | facts)}
     )
-
-
-def _batches(file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
-    """Each row group in batches that suit the size of its rows, as stored and as first decoded."""
-    for index in range(file.num_row_groups):
-        group = file.metadata.row_group(index)
-        row_bytes = group.total_byte_size / max(group.num_rows, 1)
-        if group.num_rows > _PROBED_ROWS:
-            probe = next(file.iter_batches(_PROBED_ROWS, [index], use_threads=False), None)
-            row_bytes = max(row_bytes, probe.nbytes / _PROBED_ROWS if probe is not None else 0)
-        rows = max(1, min(BLOCK_ROWS, int(BLOCK_BYTES / max(row_bytes, 1))))
-        yield from file.iter_batches(rows, [index], use_threads=False)
 
 
 def _check_version(source: Source, metadata: dict[bytes, bytes]) -> None:

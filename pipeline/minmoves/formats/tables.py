@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from minmoves.errors import InputError
-from minmoves_solvers.columns import is_list, plain
+from minmoves_solvers.columns import is_list, is_text, plain
 
 BLOCK_ROWS = 1 << 16
 BLOCK_BYTES = 16 << 20
@@ -128,6 +130,20 @@ def conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     return pa.record_batch(columns, schema=schema)
 
 
+def coded_texts(batch: pa.RecordBatch) -> list[pa.DictionaryArray]:
+    coded = (column for column in batch.columns if isinstance(column, pa.DictionaryArray))
+    return [column for column in coded if is_text(column.type.value_type)]
+
+
+def bytes_to_decode(batch: pa.RecordBatch) -> NDArray[np.int64]:
+    """By row, the text that dictionaries stand for."""
+    sizes = np.zeros(len(batch), np.int64)
+    for column in coded_texts(batch):
+        lengths = pc.binary_length(plain(column.dictionary))
+        sizes += lengths.take(column.indices).fill_null(0).to_numpy()
+    return sizes
+
+
 def in_blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Batches of one schema, with the small ones joined and the large ones cut."""
     held: list[pa.RecordBatch] = []
@@ -135,11 +151,12 @@ def in_blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         for first in range(0, len(batch), BLOCK_ROWS):
             part = batch.slice(first, BLOCK_ROWS)
-            if held and (rows + len(part) > BLOCK_ROWS or size + part.nbytes > BLOCK_BYTES):
+            part_size = part.nbytes + int(bytes_to_decode(part).sum())
+            if held and (rows + len(part) > BLOCK_ROWS or size + part_size > BLOCK_BYTES):
                 yield from _joined(held)
                 held, rows, size = [], 0, 0
             held.append(part)
-            rows, size = rows + len(part), size + part.nbytes
+            rows, size = rows + len(part), size + part_size
     if held:
         yield from _joined(held)
 
