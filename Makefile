@@ -8,11 +8,13 @@ demo: $(INSTALLED)
 	mkdir -p build
 	$(BIN)/minmoves solve data/sample.parquet -o build/answers.parquet --engine ray --overwrite
 
-# Compiled code checks no indices by itself, so the solver tests run alongside with checks on.
+# Compiled code checks no indices by itself, so the tests that feed it most run alongside with
+# checks on: the solvers' a second time, and the formats' only there.
 test: $(INSTALLED)
 	mkdir -p build
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/solvers > build/bounds.log 2>&1 & checked=$$!; \
-	$(BIN)/pytest -q; plain=$$?; \
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/solvers tests/formats > build/bounds.log 2>&1 & \
+	checked=$$!; \
+	$(BIN)/pytest -q --ignore tests/formats; plain=$$?; \
 	wait $$checked; checked=$$?; \
 	echo "With bounds checks:"; cat build/bounds.log; \
 	[ $$plain = 0 ] && [ $$checked = 0 ]
