@@ -17,7 +17,7 @@ from minmoves import scheduler
 from minmoves.engines.ray_session import private_instance
 from minmoves.journal import Journal
 
-ROUNDS = 7
+ROUNDS = 15
 
 
 @contextmanager

@@ -28,10 +28,11 @@ from minmoves_solvers.shard import Report, Shard
 log = logging.getLogger(__name__)
 
 COMPILING = "Compiling kernels for this machine. This happens once, and takes some seconds."
-_SHARD_SECONDS = 0.25
-_DRIVER_SECONDS_A_WORKER = 0.005  # with many workers, shards grow so that the driver keeps up
-_FIRST_SHARD_ROWS, _MOST_GROWTH = 32, 8
-_OVERRUN, _LEAST_SLICE = 3, 0.1  # the latter as a share of a full shard
+_SHARD_SECONDS = 0.5
+_DRIVER_SECONDS_A_WORKER = 0.01  # with many workers, shards grow so that the driver keeps up
+_FIRST_SHARD_ROWS, _MOST_GROWTH = 32, 32
+_OVERRUN = 3
+_LEAST_SHARE = 0.05  # of a full shard: a shorter task is not worth what it costs
 _POLL_SECONDS = 0.1
 _TRUSTED_AFTER_SECONDS = 0.3  # of solving; before that, a forecast rests on too little
 _RANKED_FROM_SECONDS_A_ROW, _RANKED_ROWS_A_WORKER = 0.01, 32
@@ -61,6 +62,7 @@ class Scheduler:
         self._in_flight: dict[Future[Report], Work] = {}
         self._shard_rows = _FIRST_SHARD_ROWS
         self._fitting_rows = math.inf  # how many would fill a shard, at the latest pace
+        self._is_pace_steady = False  # whether the latest shard was finished in its time
         self._solver_seconds_a_row = 0.0
         self._may_compile = False
         self._reported_at: float | None = None
@@ -92,14 +94,18 @@ class Scheduler:
             work = self._queue.popleft() if self._queue else next(waiting, None)
             if work is None:
                 return
-            count = self._shard_rows
-            if workers > 1:  # ever smaller towards the end, so that the workers finish together
-                count = min(count, math.ceil(rows_left / (4 * workers)))
-            work, rest = work.split(count)
+            work, rest = work.split(self._next_shard_rows(rows_left, workers))
             if len(rest.rows):
                 self._queue.appendleft(rest)
             if len(work.rows):
                 self._in_flight[self.engine.submit(self._shard_of(work))] = work
+
+    def _next_shard_rows(self, rows_left: int, workers: int) -> int:
+        """Ever fewer towards the end, so that the workers finish together."""
+        if workers == 1:
+            return self._shard_rows
+        least = self._fitting_rows * _LEAST_SHARE if self._is_pace_steady else 1
+        return min(self._shard_rows, math.ceil(max(rows_left / (4 * workers), least)))
 
     def _glimpse_the_last_rows(self, rows_left: int, most: int) -> None:
         """Have them searched for one node each, only to rank them."""
@@ -127,7 +133,7 @@ class Scheduler:
         limits = Limits(running.time_limit, running.node_limit, memory)
         # A shard that was meant to be short must come back soon if it is not: others may be idle.
         share = len(work.rows) / self._fitting_rows
-        seconds = min(max(_OVERRUN * share, _LEAST_SLICE), 2) * self._shard_seconds()
+        seconds = min(max(_OVERRUN * share, _LEAST_SHARE), 2) * self._shard_seconds()
         return Shard(self._run, work.boards, work.rows, limits, seconds, self._may_compile)
 
     def _receive(self, future: Future[Report]) -> pa.RecordBatch | None:
@@ -147,7 +153,8 @@ class Scheduler:
             log.info(COMPILING)
             self._may_compile = True
         self._learn_from(report)
-        if len(report.piece) < len(work.rows):
+        self._is_pace_steady = len(report.piece) == len(work.rows)
+        if not self._is_pace_steady:
             finished = report.piece["row"].to_numpy()
             self._queue.appendleft(work.without(np.concatenate([finished, report.slow_rows])))
             self._queue.extendleft(work.only(row) for row in report.slow_rows.reshape(-1, 1))

@@ -4,7 +4,7 @@ Only an `entry` can be called from Python. It is compiled on first use, together
 that it calls, so a run pays only for the solvers it needs. Kernels allocate nothing.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -38,7 +38,7 @@ def folded(function: Function) -> Function:
 
 def entry(function: Function) -> Function:
     """A kernel that Python calls. It releases the GIL, so that a run stays interruptible."""
-    loaded: dict[tuple[Any, ...], Callable[..., Any]] = {}
+    loaded: dict[Hashable, Callable[..., Any]] = {}
 
     def build(signature: tuple[Any, ...]) -> Any:
         dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
@@ -47,13 +47,20 @@ def entry(function: Function) -> Function:
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        signature = tuple(numba.typeof(argument) for argument in arguments)
-        if signature not in loaded:
+        kinds = _kind_of(arguments)
+        if kinds not in loaded:
             name = f"{function.__module__}.{function.__name__}"
-            loaded[signature] = cache.load_or_build(name, signature, build)
-        return loaded[signature](*arguments)
+            loaded[kinds] = cache.load_or_build(name, tuple(map(numba.typeof, arguments)), build)
+        return loaded[kinds](*arguments)
 
     return cast(Function, call)
+
+
+def _kind_of(value: Any) -> Hashable:
+    """Tells signatures apart as `numba.typeof` does, in a fraction of its time."""
+    if isinstance(value, tuple):
+        return (type(value), *map(_kind_of, value))
+    return str(getattr(value, "numba_type", type(value)))
 
 
 def _internal(function: Function, *, forceinline: bool) -> Function:

@@ -7,6 +7,7 @@ stored width. With NUMBA_BOUNDSCHECK=1 every index is checked.
 
 import operator
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Generic, TypeAlias, TypeVar, cast
 
 import numba
@@ -34,11 +35,11 @@ _CACHE_LINE = 64
 class Span(Generic[Item]):
     """A view of a NumPy array's memory, to be passed to a kernel."""
 
-    def __init__(self, array: NDArray[Any], item_type: Any, size: int) -> None:
+    def __init__(self, array: NDArray[Any], numba_type: "SpanType", size: int) -> None:
         self.array = array
         self.address: int = array.ctypes.data
         self.size = size
-        self.numba_type = SpanType(item_type)
+        self.numba_type = numba_type
 
     def __getitem__(self, index: int) -> Item:
         return cast(Item, self.array[index].item())
@@ -54,7 +55,7 @@ Vectors: TypeAlias = Span[Lanes]
 def view(array: NDArray[Any]) -> Ints:
     """An integer array's elements in row order."""
     flat = np.ascontiguousarray(array).reshape(-1)
-    return Span(flat, numba.from_dtype(flat.dtype), flat.size)
+    return Span(flat, _span_type(flat.dtype), flat.size)
 
 
 def ints(size: int, dtype: DTypeLike = np.int64) -> Ints:
@@ -66,7 +67,7 @@ def vectors(size: int) -> Vectors:
     """Zeroed vectors, starting on a cache line."""
     room = np.zeros(size * WORDS + _CACHE_LINE // 8, np.int64)
     skip = -room.ctypes.data % _CACHE_LINE // 8
-    return Span(room[skip : skip + size * WORDS], lanes_type, size)
+    return Span(room[skip : skip + size * WORDS], _span_type(None), size)
 
 
 def vectors_from(array: NDArray[Any]) -> Vectors:
@@ -82,6 +83,12 @@ class SpanType(types.Type):  # type: ignore[misc]
         self.stored = stored
         self.item = stored if stored == lanes_type else types.int64
         super().__init__(f"Span[{stored}]")
+
+
+@cache
+def _span_type(dtype: np.dtype[Any] | None) -> SpanType:
+    """None stands for vectors."""
+    return SpanType(lanes_type if dtype is None else numba.from_dtype(dtype))
 
 
 register_model(SpanType)(
