@@ -24,6 +24,7 @@ _PALETTE = [
 ]
 _PALETTE += [(60 + 97 * n % 180, 60 + 53 * n % 170, 60 + (40 + 131 * n) % 190) for n in range(29)]
 _OFF_AND_ON = [(52, 58, 70), (250, 204, 80)]
+_WHITE_AND_BLACK = [(226, 229, 234), (36, 40, 48)]
 
 Colour = tuple[int, int, int]
 
@@ -69,9 +70,13 @@ def tell(result: pa.RecordBatch, where: str) -> Story:
         frames=frames,
         note=note,
         symbols=symbols,
-        colours=_PALETTE if puzzle.floods else _OFF_AND_ON,
+        colours=_PALETTE if puzzle.floods else _two_colours(symbols),
         is_proven=status in ("optimal", "unsolvable"),
     )
+
+
+def _two_colours(symbols: str) -> list[Colour]:
+    return {"wb": _WHITE_AND_BLACK, "bw": _WHITE_AND_BLACK[::-1]}.get(symbols.lower(), _OFF_AND_ON)
 
 
 def _verdict(result: pa.RecordBatch, status: str) -> str:

@@ -269,3 +269,12 @@ def test_show_draws_every_step(results):
         succeeds("show", "solved.parquet", "--row", 3, "-o", name)
     assert Image.open("steps.gif").n_frames == 5
     assert Image.open("steps.png").width > 5 * 140
+
+
+@pytest.mark.parametrize(("board", "is_light"), [("ww/ww", True), ("bb/bb", False)])
+def test_flip_is_drawn_in_the_colours_that_it_names(board, is_light):
+    succeeds("show", board, "--puzzle", "flip", "-o", "board.png")
+    with Image.open("board.png") as picture:
+        counts = sorted(picture.convert("L").getcolors(), reverse=True)
+    paper, cells = (shade for _, shade in counts[:2])
+    assert (paper, cells > 128) == (255, is_light)
