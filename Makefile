@@ -8,13 +8,13 @@ demo: $(INSTALLED)
 	mkdir -p build
 	$(BIN)/minmoves solve data/sample.parquet -o build/answers.parquet --engine ray --overwrite
 
-# Compiled code checks no indices by itself, so the tests that feed it most run alongside with
-# checks on: the solvers' a second time, and the formats' only there.
+# Two halves, side by side. Compiled code checks no indices by itself, so one half has checks on.
+# The solver tests are in both.
 test: $(INSTALLED)
 	mkdir -p build
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/solvers tests/formats > build/bounds.log 2>&1 & \
-	checked=$$!; \
-	$(BIN)/pytest -q --ignore tests/formats; plain=$$?; \
+	NUMBA_BOUNDSCHECK=1 nice $(BIN)/pytest -q tests/solvers tests/formats tests/commands \
+		> build/bounds.log 2>&1 & checked=$$!; \
+	$(BIN)/pytest -q --ignore tests/formats --ignore tests/commands; plain=$$?; \
 	wait $$checked; checked=$$?; \
 	echo "With bounds checks:"; cat build/bounds.log; \
 	[ $$plain = 0 ] && [ $$checked = 0 ]
