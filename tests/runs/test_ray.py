@@ -55,7 +55,8 @@ def test_two_workers_share_the_work_quietly_and_leave_nothing(expected, workload
     assert table.select(workload[0].column_names) == workload[0]
     assert len(table["worker"].unique()) == 2
     assert run.out == ""
-    assert re.fullmatch(r"Starting Ray with 2 workers.\nWrote 1,000 rows.*\n(  .*\n){3}", run.err)
+    said = re.sub(r"(?m)^(Solving|Writing): [\d,]+/1,000.*\n", "", run.err)  # one every 10 s
+    assert re.fullmatch(r"Starting Ray with 2 workers.\nWrote 1,000 rows.*\n(  .*\n){3}", said)
 
 
 def sockets_of(run):
