@@ -6,9 +6,11 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 MINMOVES = (sys.executable, "-m", "minmoves")
+FLOOD_INLINE = ("--puzzle", "flood", "--engine", "inline")
 
 # A child's peak memory starts from its parent's, so the measuring parent must be a small one.
 _MEASURE = """
@@ -40,6 +42,20 @@ def measure(*command: object, codes: Sequence[int] = (0,)) -> Measured:
     if measured.code not in codes:
         sys.exit(f"{command} exited with {measured.code}:\n{process.stderr}")
     return measured
+
+
+def generate(path: str, puzzle: str, size: str, count: int, *flags: object) -> None:
+    boards = ("--size", size, "--count", count, "--seed", 1)
+    measure(*MINMOVES, "generate", puzzle, "-o", path, *boards, *flags)
+
+
+def solve_command(boards: object, *flags: object) -> tuple[object, ...]:
+    return (*MINMOVES, "solve", boards, "-o", "out.parquet", "--overwrite", *flags)
+
+
+def existing_path(text: str) -> Path:
+    """Absolute, since the scripts work in a scratch folder."""
+    return Path(text).resolve(strict=True)
 
 
 def quickest(rounds: int, *commands: Sequence[object]) -> list[Measured]:

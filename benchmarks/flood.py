@@ -14,7 +14,15 @@ from statistics import geometric_mean
 
 import pyarrow.parquet as pq
 
-from common import MINMOVES, measure, print_table, scratch_folder
+from common import (
+    FLOOD_INLINE,
+    existing_path,
+    generate,
+    measure,
+    print_table,
+    scratch_folder,
+    solve_command,
+)
 
 # The boards timed of each set.
 SETS = {
@@ -37,20 +45,9 @@ def flat_boards(path: Path) -> list[str]:
     )
 
 
-def ours(*arguments: object) -> tuple[float, float, list[int]]:
+def ours(boards: Path | str, *flags: object) -> tuple[float, float, list[int]]:
     """Solver seconds, the process's peak memory, and the proven lengths."""
-    run = measure(
-        *MINMOVES,
-        "solve",
-        *arguments,
-        "--puzzle",
-        "flood",
-        "-o",
-        "out.parquet",
-        "--overwrite",
-        "--engine",
-        "inline",
-    )
+    run = measure(*solve_command(boards, *FLOOD_INLINE, *flags))
     table = pq.read_table("out.parquet").to_pydict()
     return sum(table["solve_ns"]) / 1e9, run.peak_mb, table["length"]
 
@@ -112,19 +109,7 @@ def rows(options: argparse.Namespace) -> list[list[object]]:
     ]
     table.append(["geometric mean", None, None, None, None, *means, None])
 
-    measure(
-        *MINMOVES,
-        "generate",
-        "flood",
-        "-o",
-        "8x8.lines",
-        "--size",
-        "8x8",
-        "--count",
-        20_000,
-        "--seed",
-        1,
-    )
+    generate("8x8.lines", "flood", "8x8", 20_000)
     Path("8x8.txt").write_text(Path("8x8.lines").read_text().replace("/", ""))
     seconds, memory, lengths = ours("8x8.lines")
     table.append(
@@ -156,14 +141,10 @@ def rows(options: argparse.Namespace) -> list[list[object]]:
 
 
 if __name__ == "__main__":
-
-    def absolute(text: str) -> Path:
-        return Path(text).resolve(strict=True)
-
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=absolute, required=True)
-    parser.add_argument("--colorfill", type=absolute, metavar="JAR")
-    parser.add_argument("--prototype", type=absolute, metavar="SCRIPT")
+    parser.add_argument("--sets", type=existing_path, required=True)
+    parser.add_argument("--colorfill", type=existing_path, metavar="JAR")
+    parser.add_argument("--prototype", type=existing_path, metavar="SCRIPT")
     parser.add_argument("--only", nargs="+", choices=SETS, default=list(SETS))
     arguments = parser.parse_args()
     if hasattr(os, "sched_setaffinity"):

@@ -6,25 +6,22 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from common import MINMOVES, measure, print_table, scratch_folder
+from common import (
+    FLOOD_INLINE,
+    MINMOVES,
+    existing_path,
+    generate,
+    measure,
+    print_table,
+    scratch_folder,
+    solve_command,
+)
 
 
 def solved(boards: Path | str, *flags: object) -> tuple[dict[str, list], float]:
     """The result's columns and the peak memory. Every move list is replayed by `verify`."""
     start = ["--start", "center"] if Path(boards).stem == "floodtest" else []
-    command = (
-        "solve",
-        boards,
-        "--puzzle",
-        "flood",
-        *start,
-        "-o",
-        "out.parquet",
-        "--overwrite",
-        "--engine",
-        "inline",
-    )
-    run = measure(*MINMOVES, *command, *flags, codes=(0, 1))
+    run = measure(*solve_command(boards, *FLOOD_INLINE, *start, *flags), codes=(0, 1))
     measure(*MINMOVES, "verify", "out.parquet")
     return pq.read_table("out.parquet").to_pydict(), run.peak_mb
 
@@ -61,8 +58,7 @@ def rows(sets: Path) -> Iterator[list[object]]:
         published("floodtest"),
     )
     for size, colours, count, limit in (("30x30", 6, 20, 60), ("64x64", 36, 5, 0.001)):
-        shape = ("--size", size, "--colors", colours, "--count", count, "--seed", 1)
-        measure(*MINMOVES, "generate", "flood", "-o", f"{size}.parquet", *shape)
+        generate(f"{size}.parquet", "flood", size, count, "--colors", colours)
         yield row(
             f"random {size}, {colours} colours, {limit} s",
             *solved(f"{size}.parquet", "--time-limit", limit),
@@ -72,8 +68,8 @@ def rows(sets: Path) -> Iterator[list[object]]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=Path, required=True)
-    folder = parser.parse_args().sets.resolve(strict=True)
+    parser.add_argument("--sets", type=existing_path, required=True)
+    folder = parser.parse_args().sets
     with scratch_folder():
         header = [
             "Set",

@@ -12,7 +12,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import minmoves
-from common import MINMOVES, measure, print_table, scratch_folder
+from common import (
+    existing_path,
+    generate,
+    print_table,
+    scratch_folder,
+)
 from minmoves import scheduler
 from minmoves.engines.ray_session import private_instance
 from minmoves.journal import Journal
@@ -67,19 +72,7 @@ def driver_costs() -> tuple[float, float]:
 
 def make_boards(sets: Path) -> None:
     for name, count in (("easy", 20_000), ("one-each", 2000), ("many", 1_000_000)):
-        measure(
-            *MINMOVES,
-            "generate",
-            "flood",
-            "-o",
-            f"{name}.parquet",
-            "--size",
-            "8x8",
-            "--count",
-            count,
-            "--seed",
-            1,
-        )
+        generate(f"{name}.parquet", "flood", "8x8", count)
     easy = pq.read_table("easy.parquet")["board"].to_pylist()
     hard = (sets / "b24c6.txt").read_text().split()[:100]
     pq.write_table(pa.table({"board": easy + hard}), "mixed.parquet")
@@ -87,8 +80,8 @@ def make_boards(sets: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=Path, required=True)
-    folder = parser.parse_args().sets.resolve(strict=True)
+    parser.add_argument("--sets", type=existing_path, required=True)
+    folder = parser.parse_args().sets
     with scratch_folder():
         make_boards(folder)
         pairs = [(warm_run(1), warm_run(2)) for _ in range(ROUNDS)]

@@ -6,39 +6,27 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from common import MINMOVES, measure, print_table, quickest, scratch_folder
+from common import (
+    MINMOVES,
+    existing_path,
+    generate,
+    measure,
+    print_table,
+    quickest,
+    scratch_folder,
+    solve_command,
+)
 
 
 def rows(prototype: Path | None) -> Iterator[list[object]]:
     for size in ("8x8", "14x14"):
-        measure(
-            *MINMOVES,
-            "generate",
-            "flood",
-            "-o",
-            f"{size}.lines",
-            "--size",
-            size,
-            "--count",
-            1,
-            "--seed",
-            1,
-        )
+        generate(f"{size}.lines", "flood", size, 1)
     Path("flat.txt").write_text(Path("14x14.lines").read_text().replace("/", ""))
     os.environ["NUMBA_CACHE_DIR"] = str(Path("prototype-cache").resolve())
     theirs = measure(sys.executable, prototype, "flat.txt").seconds if prototype else None
     for size in ("14x14", "8x8"):
         os.environ["MINMOVES_CACHE_DIR"] = str(Path(f"cache-{size}").resolve())
-        solve = (
-            *MINMOVES,
-            "solve",
-            f"{size}.lines",
-            "--puzzle",
-            "flood",
-            "-o",
-            "out.parquet",
-            "--overwrite",
-        )
+        solve = solve_command(f"{size}.lines", "--puzzle", "flood")
         ours = measure(*solve).seconds
         yield [
             f"First run, one {size} board",
@@ -55,9 +43,7 @@ def rows(prototype: Path | None) -> Iterator[list[object]]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--prototype", type=lambda text: Path(text).resolve(strict=True), metavar="SCRIPT"
-    )
+    parser.add_argument("--prototype", type=existing_path, metavar="SCRIPT")
     script = parser.parse_args().prototype
     with scratch_folder():
         print_table(["Command", "Seconds", "Yardstick", "Its seconds", "Ratio"], rows(script))

@@ -7,7 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from common import MINMOVES, Measured, measure, print_table, quickest, scratch_folder
+from common import (
+    MINMOVES,
+    Measured,
+    generate,
+    measure,
+    print_table,
+    quickest,
+    scratch_folder,
+    solve_command,
+)
 from minmoves.sampling import all_boards
 from minmoves_solvers.group import Group
 from minmoves_solvers.puzzle import PUZZLES
@@ -24,32 +33,11 @@ print(time.perf_counter() - began)
 """
 
 
-def solve(boards: str, *flags: object) -> tuple[object, ...]:
-    return (*MINMOVES, "solve", boards, "-o", "out.parquet", "--overwrite", *flags)
-
-
 def write_4x4(path: str, puzzle: str, count: int) -> None:
     """Random boards, with repeats since there are only 65,536, in one huge row group."""
     every = Group.of(PUZZLES[puzzle], all_boards(2, (4, 4), 0, 1 << 16)).as_table()
     boards = every.take(np.random.default_rng(1).integers(0, len(every), count))
     pq.write_table(pa.table(boards), path, row_group_size=count)
-
-
-def generate(path: str, puzzle: str, size: str, count: int, *flags: str) -> None:
-    measure(
-        *MINMOVES,
-        "generate",
-        puzzle,
-        "-o",
-        path,
-        "--size",
-        size,
-        "--count",
-        count,
-        "--seed",
-        1,
-        *flags,
-    )
 
 
 def beside(name: str, run: Measured, yardstick: str, seconds: float) -> list[object]:
@@ -62,33 +50,33 @@ def rows() -> Iterator[list[object]]:
     write_4x4("flip 4x4.parquet", "flip", 10 * MILLION)
     generate("lights-out 5x5.parquet", "lights-out", "5x5", 10 * MILLION)
     for name in ("fridge 4x4", "flip 4x4", "lights-out 5x5"):
-        (run,) = quickest(3, solve(f"{name}.parquet"))
+        (run,) = quickest(3, solve_command(f"{name}.parquet"))
         floor = min(
             float(measure(sys.executable, "-c", JUST_PYARROW, f"{name}.parquet").out)
             for _ in range(3)
         )
         yield beside(f"solve, 10M {name}", run, "pyarrow reading and writing", floor)
 
-    small, large = quickest(2, solve("small.parquet"), solve("fridge 4x4.parquet"))
+    small, large = quickest(2, solve_command("small.parquet"), solve_command("fridge 4x4.parquet"))
     yield beside("solve, 1M fridge 4x4", small, "the same on 10M", large.seconds)
 
     generate("boards.parquet", "lights-out", "5x5", MILLION, "--solvable")
     for name in ("boards.csv", "boards.lines"):
         measure(*MINMOVES, "convert", "boards.parquet", "-o", name)
     commands = {
-        "solve, 1M from CSV": solve("boards.csv"),
-        "solve, 1M from lines": solve("boards.lines", "--puzzle", "lights-out"),
+        "solve, 1M from CSV": solve_command("boards.csv"),
+        "solve, 1M from lines": solve_command("boards.lines", "--puzzle", "lights-out"),
         "verify, 1M 5x5": (*MINMOVES, "verify", "out.parquet"),
         "stats, 1M 5x5": (*MINMOVES, "stats", "out.parquet"),
     }
-    base, *runs = quickest(3, solve("boards.parquet"), *commands.values())
+    base, *runs = quickest(3, solve_command("boards.parquet"), *commands.values())
     for name, run in zip(commands, runs, strict=True):
         yield beside(name, run, "solve from Parquet", base.seconds)
 
     generate("flood.parquet", "flood", "8x8", MILLION)
     for name, boards in (("1M flood 8x8", "flood.parquet"), ("10M 5x5", "lights-out 5x5.parquet")):
         checks = [(*MINMOVES, command, "out.parquet") for command in ("verify", "stats")]
-        base, *runs = quickest(2, solve(boards), *checks)
+        base, *runs = quickest(2, solve_command(boards), *checks)
         for check, run in zip(checks, runs, strict=True):
             yield beside(f"{check[-2]}, {name}", run, "its solve", base.seconds)
 

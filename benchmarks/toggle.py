@@ -7,7 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from common import MINMOVES, measure, print_table, scratch_folder
+from common import (
+    MINMOVES,
+    measure,
+    print_table,
+    scratch_folder,
+    solve_command,
+)
 from minmoves.sampling import SolvableBoards, random_boards
 from minmoves_solvers.batch import OPTIMAL, Answers, Boards
 from minmoves_solvers.meter import Limits, Meter
@@ -73,7 +79,7 @@ def histogram_rows() -> Iterator[list[object]]:
             "all.parquet",
             "--overwrite",
         )
-        run = measure(*MINMOVES, "solve", "all.parquet", "-o", "out.parquet", "--overwrite")
+        run = measure(*solve_command("all.parquet"))
         (found,) = json.loads(measure(*MINMOVES, "stats", "out.parquet", "--json").out)["groups"]
         histogram = {
             "unsolvable": found["counts"]["unsolvable"],
