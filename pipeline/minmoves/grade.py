@@ -123,12 +123,12 @@ class Grader:
         grades = np.full(len(results), _UNGRADED, np.int8)
         lengths = np.full(len(results), -1, np.int32)
         for group in decode(results).groups:
-            given, best = answers.take(group.positions), optimum[group.positions]
+            given, best = group.rows_of(answers), optimum[group.positions]
             moves = colours_played(given, group, results) if group.puzzle.floods else given["moves"]
             is_malformed = to_mask(given["is_malformed"]) & to_mask(moves.is_null())
             is_legal, wins = replay(group, moves)
             length = pc.list_value_length(moves).fill_null(-1).to_numpy()
-            floor = results["lower_bound"].take(group.positions).fill_null(0).to_numpy()
+            floor = group.rows_of(results["lower_bound"]).fill_null(0).to_numpy()
             beats_the_proof = wins & ((length < floor) | (best == _UNSOLVABLE))
             if beats_the_proof.any():
                 at = beats_the_proof.argmax()

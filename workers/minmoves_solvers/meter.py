@@ -44,7 +44,7 @@ class Meter(NamedTuple):
     @classmethod
     def start(cls, limits: Limits, slice_seconds: float = 0) -> "Meter":
         """A meter for one shard. Without a slice, every board is solved."""
-        machine_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        machine_bytes = physical_memory()
         return cls(
             time_limit_ns=_nanoseconds(limits.seconds),
             node_limit=min(limits.nodes or UNLIMITED, UNLIMITED),
@@ -63,6 +63,10 @@ class Meter(NamedTuple):
 
     def is_used_up(self) -> bool:
         return self.spent_ns() >= self.slice_ns or bool(self.dials[_CANCELLED])
+
+
+def physical_memory() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def _nanoseconds(seconds: float) -> int:

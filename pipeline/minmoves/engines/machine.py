@@ -5,6 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from minmoves_solvers.meter import physical_memory
+
 _SHARE_FOR_SEARCHES = 0.7
 _CGROUP = Path("/sys/fs/cgroup")
 
@@ -19,7 +21,7 @@ def usable_cores() -> int:
 
 
 def memory_share(workers: int) -> int:
-    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    total = physical_memory()
     for name in ("memory.max", "memory/memory.limit_in_bytes"):
         with suppress(OSError, ValueError):
             total = min(total, int((_CGROUP / name).read_text()))

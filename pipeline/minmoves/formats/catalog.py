@@ -87,7 +87,7 @@ def table_writer(path: Path, name: str | None = None) -> TableWriter:
     def write(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: IO[bytes]) -> None:
         try:
             write_table(batches, schema, file)
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
+        except pa.ArrowException as error:
             raise InputError(f"{path} cannot hold the input's columns: {error}") from None
 
     return write
