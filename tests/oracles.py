@@ -1,5 +1,6 @@
 """The puzzles written as plainly as possible, sharing nothing with the product."""
 
+import heapq
 from collections import deque
 
 
@@ -37,6 +38,52 @@ def fewest_floods(board, start=(0, 0)):
         layer = {flood(s, start, colour) for s in layer for colour in colours_of(s)} - seen
         moves += 1
     return moves
+
+
+def fewest_floods_by_a_star(board, start=(0, 0)):
+    """Reaches 10x10. A state is the flooded cells, as the bits of a number.
+
+    After d moves nothing beyond d rings of areas is flooded, and each colour there needs a move.
+    """
+    rows, cols = len(board), len(board[0])
+    cells = [(r, c) for r in range(rows) for c in range(cols)]
+
+    def bits(some):
+        return sum(1 << r * cols + c for r, c in set(some))
+
+    areas = {frozenset(flooded_area(board, cell)) for cell in cells}
+    rims = {
+        bits(area): bits(n for at in area for n in neighbours(*at, rows, cols)) for area in areas
+    }
+    colours = [bits(at for at in cells if board[at[0]][at[1]] == c) for c in colours_of(board)]
+
+    def ring(flooded):
+        return sum(area for area, rim in rims.items() if rim & flooded and not area & flooded)
+
+    def at_least(flooded):
+        best = moves = 0
+        while left := sum(1 for colour in colours if colour & ~flooded):
+            best, moves, flooded = max(best, moves + left), moves + 1, flooded | ring(flooded)
+        return best
+
+    first = bits(flooded_area(board, start))
+    waiting, fewest = [(at_least(first), 0, first)], {first: 0}
+    while True:
+        _, negated, flooded = heapq.heappop(waiting)
+        if flooded.bit_count() == len(cells):
+            return -negated
+        around, moves = ring(flooded), 1 - negated
+        for child in (flooded | around & colour for colour in colours):
+            if moves < fewest.get(child, moves + 1):
+                fewest[child] = moves
+                heapq.heappush(waiting, (moves + at_least(child), -moves, child))
+
+
+def fewest_moves(puzzle, board):
+    if puzzle == "flood":
+        return fewest_floods_by_a_star(board)
+    presses = best_presses(puzzle, board)
+    return None if presses is None else len(presses)
 
 
 def toggled_by(puzzle, cell, rows, cols):

@@ -20,6 +20,7 @@ from minmoves_solvers.puzzle import PUZZLES
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
+PEOPLE = TESTS / "cases" / "people"
 FLOOD_SETS = ROOT.parent / "shared" / "boards" / "flood"
 needs_public_sets = pytest.mark.skipif(not FLOOD_SETS.is_dir(), reason="no public board sets")
 ANSWER_COLUMNS = ["status", "length", "lower_bound", "moves", "nodes"]

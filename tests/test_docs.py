@@ -37,10 +37,12 @@ def _as_in_a_clone():
 
 @pytest.mark.parametrize("name", ["contest-setter", "researcher", "game-maker"])
 def test_walk_throughs(name):
+    """Each page shows some of what its commands print."""
     page = f"docs/{name}.md"
     assert len(blocks(page, "sh")) >= 3
     printed = run_script("".join(blocks(page, "sh")))
-    assert all(shown in printed for shown in blocks(page, "text"))
+    assert blocks(page, "text")
+    assert [shown for shown in blocks(page, "text") if shown not in printed] == []
 
 
 def test_the_readme():
@@ -67,8 +69,9 @@ def test_python_examples(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([^)#:]+)(?:#([^)]+))?\)", page.read_text()):
-        assert (page.parent / target).exists()
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists()
         if anchor:
-            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text())
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text())
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

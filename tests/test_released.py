@@ -29,6 +29,16 @@ def test_a_job_file_and_its_unfinished_run(version):
     assert pq.read_table("out.parquet")["length"].to_pylist() == [3, None, 4, 1, None]
 
 
+@pytest.mark.parametrize(("name", "kept"), [("list", 1), ("sized", 0)])
+def test_rows_that_the_first_release_misread_are_solved_again(version, name, kept):
+    shutil.copytree(TESTS / "cases" / "misread" / name, ".", dirs_exist_ok=True)
+    Path("unfinished").rename("out.parquet.unfinished")
+    said = succeeds("solve", "--config", "job.toml").err
+    assert (f"{kept} resumed" in said, "resumed" in said) == (bool(kept), bool(kept))
+    assert pq.read_table("out.parquet")["length"].to_pylist() == ([3, 3] if kept else [1, None])
+    assert not list(Path().glob("*.unfinished"))
+
+
 def test_seeds(version):
     for line in (version / "seeds.txt").read_text().splitlines():
         options, boards = line.split(": ")

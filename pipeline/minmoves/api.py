@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from minmoves.errors import InputError
 from minmoves.job import Job
+from minmoves.process_limits import within_limits
 from minmoves.summary import Answer, Summary
 
 if TYPE_CHECKING:
@@ -63,9 +64,10 @@ def solve(
     has started Ray, that instance is used and left running.
     """
     job = Job.of(**_without(locals(), "table"))
-    from minmoves.in_memory import solve_table
+    with within_limits():
+        from minmoves.in_memory import solve_table
 
-    return solve_table(table, job)
+        return solve_table(table, job)
 
 
 def solve_file(
@@ -85,7 +87,7 @@ def solve_file(
     time_limit: float = 60,
     node_limit: int = 0,
     memory_limit: int | str | None = None,
-    reuse: PathName | None = None,
+    reuse: PathName | Sequence[PathName] | None = None,
     overwrite: bool = False,
     restart: bool = False,
 ) -> Summary:
@@ -94,9 +96,10 @@ def solve_file(
     The output appears whole or not at all. After an interruption, the same call resumes.
     """
     job = Job.of(**locals())
-    from minmoves.run import run_job
+    with within_limits():
+        from minmoves.run import run_job
 
-    return run_job(job)
+        return run_job(job)
 
 
 def _without(arguments: dict[str, Any], name: str) -> dict[str, Any]:

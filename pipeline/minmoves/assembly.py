@@ -27,6 +27,8 @@ def in_order(pieces: Iterable[pa.RecordBatch], first: int, stop: int) -> pa.Reco
             raise RunError(
                 f"row {first + np.argmax(places < 0)} has no result; run the same command again"
             )
+        if len(wanted) > len(places):
+            raise RunError(f"a row from {first} to {stop - 1} has two results")
         results = results.take(places)
     return results.drop_columns("row").cast(RESULT_SCHEMA)
 
@@ -34,8 +36,11 @@ def in_order(pieces: Iterable[pa.RecordBatch], first: int, stop: int) -> pa.Reco
 def joined(
     boards: pa.RecordBatch, carried: dict[str, str], results: pa.RecordBatch
 ) -> pa.RecordBatch:
-    columns = [boards[name] for name in carried] + results.columns
-    return pa.record_batch(columns, names=[*carried.values(), *results.schema.names])
+    own = boards.select(list(carried))
+    fields = [field.with_name(carried[field.name]) for field in own.schema]
+    return pa.record_batch(
+        own.columns + results.columns, schema=pa.schema([*fields, *results.schema])
+    )
 
 
 def joined_schema(boards: pa.Schema, carried: dict[str, str]) -> pa.Schema:
@@ -49,7 +54,7 @@ def assembled(
 
     def assemble(first: int, block: pa.RecordBatch) -> pa.RecordBatch:
         stop = first + len(block)
-        return joined(block, carried, in_order(journal.pieces_between(first, stop), first, stop))
+        return joined(block, carried, in_order([journal.results_between(first, stop)], first, stop))
 
     blocks = starmap(assemble, spool.blocks())
     with ThreadPoolExecutor(1) as helper:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from minmoves.errors import InputError, UsageError
 from minmoves.formats.catalog import read_table
+from minmoves.formats.int96 import with_one_time_unit
 from minmoves.formats.sources import Source
 from minmoves.formats.tables import as_text, find_column, no_column, with_column
 from minmoves.job import Reading
@@ -50,7 +51,7 @@ def check_reading(reading: Reading) -> None:
 
 def read_boards(sources: Sequence[Source], reading: Reading) -> Iterator[pa.RecordBatch]:
     check_reading(reading)
-    for source in sources:
+    for source in with_one_time_unit(sources):
         first_row = 0
         for batch in read_table(source, reading):
             yield checked(batch, reading, source.name, first_row)
@@ -60,7 +61,10 @@ def read_boards(sources: Sequence[Source], reading: Reading) -> Iterator[pa.Reco
 def checked(batch: pa.RecordBatch, reading: Reading, where: str, first_row: int) -> pa.RecordBatch:
     """A batch with our columns' names spelled our way, once they are known to be usable."""
     try:
-        batch = batch.rename_columns(_fixed_names(batch.schema.names, reading.board_column))
+        names = _fixed_names(batch.schema.names, reading.board_column)
+        if names != batch.schema.names:
+            fields = map(pa.Field.with_name, batch.schema, names)
+            batch = pa.record_batch(batch.columns, schema=pa.schema(fields))
         _check_board_type(plain_type(batch["board"].type))
         if "puzzle" in batch.schema.names:
             _check_puzzle_column(batch["puzzle"], reading.puzzle, first_row)
@@ -102,11 +106,10 @@ def has_results(names: Sequence[str]) -> bool:
 
 def carried_names(names: Sequence[str]) -> dict[str, str]:
     """The input's columns that go on into the result, and what each is called there."""
+    ours = set(RESULT_SCHEMA.names)
     if has_results(names):
-        return {name: name for name in names if name not in RESULT_SCHEMA.names}
-    carried = {
-        name: _unused(name, names) if name in RESULT_SCHEMA.names else name for name in names
-    }
+        return {name: name for name in names if name not in ours}
+    carried = {name: _unused(name, names) if name in ours else name for name in names}
     for name, new_name in carried.items():
         if new_name != name:
             log.warning("the input's column %r is kept as %r", name, new_name)

@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from minmoves.answer_table import colours_played, read_answers
+from minmoves.answer_table import read_answers
 from minmoves.errors import InputError
 from minmoves.formats.tables import as_text, find_column
 from minmoves.proofs import replay
-from minmoves.result_table import read_results
+from minmoves.result_table import SYMBOLS_WERE_IGNORED, read_results, solved_without_symbols
+from minmoves.submitted_moves import Convention, cells_pressed, colours_played
 from minmoves.tally import value_counts
 from minmoves_solvers.boards import decode
 from minmoves_solvers.columns import is_among, plain, to_mask
@@ -63,9 +64,10 @@ class Score:
 
 
 class Grader:
-    def __init__(self, results: Path, answers: Path) -> None:
+    def __init__(self, results: Path, answers: Path, convention: Convention) -> None:
         self._results, self._answers_path = results, answers
-        self._answers = read_answers(answers)
+        self._answers = read_answers(answers, convention)
+        self._convention = convention
         self.score = Score()
         # The ids are matched first, in one go; the boards then stream past.
         ids = [_ids_of(batch, first) for first, batch in read_results(results)]
@@ -116,6 +118,8 @@ class Grader:
     def _grade(
         self, results: pa.RecordBatch, answers: pa.RecordBatch, first: int
     ) -> tuple[NDArray[np.int8], NDArray[np.int32], NDArray[np.int32]]:
+        if solved_without_symbols(results):
+            raise InputError(f"THE REFERENCE IS WRONG: {self._results}: {SYMBOLS_WERE_IGNORED}")
         optimum = np.full(len(results), _UNPROVEN, np.int32)
         is_optimal = is_among(results["status"], "optimal")
         optimum[is_optimal] = results["length"].fill_null(_UNPROVEN).to_numpy()[is_optimal]
@@ -124,8 +128,11 @@ class Grader:
         lengths = np.full(len(results), -1, np.int32)
         for group in decode(results).groups:
             given, best = group.rows_of(answers), optimum[group.positions]
-            moves = colours_played(given, group, results) if group.puzzle.floods else given["moves"]
-            is_malformed = to_mask(given["is_malformed"]) & to_mask(moves.is_null())
+            if group.puzzle.floods:
+                moves = colours_played(given, group, results)
+            else:
+                moves = cells_pressed(given, group.shape, self._convention)
+            is_malformed = to_mask(moves.is_null()) & ~to_mask(given["is_claim"])
             is_legal, wins = replay(group, moves)
             length = pc.list_value_length(moves).fill_null(-1).to_numpy()
             floor = group.rows_of(results["lower_bound"]).fill_null(0).to_numpy()
@@ -140,7 +147,7 @@ class Grader:
                 )
             choices = {
                 _UNGRADED: best == _UNPROVEN,
-                _MISSING: to_mask(given["is_malformed"].is_null()),
+                _MISSING: to_mask(given["is_claim"].is_null()),
                 _MALFORMED: is_malformed | ~is_legal,
                 _OPTIMAL: (length == best) & (wins | (best == _UNSOLVABLE)),
                 _LONGER: wins,

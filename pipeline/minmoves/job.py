@@ -56,7 +56,7 @@ class Job:
     running: Running
     input: tuple[Path, ...] = ()
     output: Path | None = None
-    reuse: Path | None = None
+    reuse: tuple[Path, ...] = ()
     overwrite: bool = False
     restart: bool = False
 
@@ -164,7 +164,7 @@ def _encoding(value: Any) -> str:
 _PARSERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "input": (_paths, "a path or a list of paths"),
     "output": (_path, "a path"),
-    "reuse": (_path, "a path"),
+    "reuse": (_paths, "a path or a list of paths"),
     "overwrite": (_flag, "true or false"),
     "restart": (_flag, "true or false"),
     "puzzle": (_word, "a puzzle's name"),

@@ -28,10 +28,10 @@ def read_job_file(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path}: {error}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
-    if "input" in settings:
-        settings["input"] = tuple(_beside(path, named) for named in settings["input"])
-    for name in settings.keys() & {"output", "reuse"}:
-        settings[name] = _beside(path, settings[name])
+    for name in settings.keys() & {"input", "reuse"}:
+        settings[name] = tuple(_beside(path, named) for named in settings[name])
+    if "output" in settings:
+        settings["output"] = _beside(path, settings["output"])
     return settings
 
 

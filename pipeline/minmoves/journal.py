@@ -2,6 +2,7 @@
 
 `job.json` says which. `pieces` is a log of results in the order of their arrival; each piece has a
 checksum that also covers the job, so a damaged or foreign piece is passed over and its rows redone.
+Of two results for one row the later stands, so none is ever counted twice.
 """
 
 import json
@@ -12,22 +13,23 @@ import struct
 import time
 import zlib
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from minmoves.errors import RunError, UsageError
+from minmoves.formats.tables import without_rows
 from minmoves.output import sync_folder
 from minmoves.spool import pack, unpack
+from minmoves_solvers.results import PIECE_SCHEMA
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MAGIC = b"MMPIECE1"
 _HEADER = struct.Struct("<8sQI")  # the magic, the payload's length, its checksum
 _SYNC_SECONDS = 1.0
@@ -42,7 +44,11 @@ class Journal:
         self._end = 0
         self._synced_at, self._is_synced = time.monotonic(), True
 
-    def recover(self, on_piece: Callable[[pa.RecordBatch], None]) -> None:
+    @property
+    def has_results(self) -> bool:
+        return bool(self._index)
+
+    def recover(self) -> None:
         """Take up the whole pieces that an earlier run left."""
         size, offset, is_damaged = os.fstat(self._file.fileno()).st_size, 0, False
         while 0 <= offset < size:
@@ -50,9 +56,7 @@ class Journal:
                 with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as content:
                     offset, is_damaged = content.find(_MAGIC, offset + 1), True
                 continue
-            piece = unpack(payload)
-            self._note(offset, piece, len(payload))
-            on_piece(piece)
+            self._note(offset, unpack(payload), len(payload))
             offset = self._end
         self._file.truncate(self._end)
         if is_damaged:
@@ -70,10 +74,13 @@ class Journal:
     def sync_if_due(self) -> None:
         """What is written outlives our own death at once; this is for a power cut."""
         if not self._is_synced and time.monotonic() - self._synced_at >= _SYNC_SECONDS:
-            os.fsync(self._file.fileno())
-            self._synced_at, self._is_synced = time.monotonic(), True
+            self.sync()
 
-    def pieces_between(self, first: int, stop: int) -> Iterator[pa.RecordBatch]:
+    def sync(self) -> None:
+        os.fsync(self._file.fileno())
+        self._synced_at, self._is_synced = time.monotonic(), True
+
+    def _pieces_between(self, first: int, stop: int) -> Iterator[pa.RecordBatch]:
         """The pieces that may hold any of these rows."""
         offsets, lowest, highest = np.array(self._index).reshape(-1, 3).T
         for offset in offsets[(lowest < stop) & (highest >= first)].tolist():
@@ -81,12 +88,19 @@ class Journal:
                 raise RunError("the record of this run was damaged; run the same command again")
             yield unpack(payload)
 
-    def missing_rows(self, first: int, stop: int) -> NDArray[np.int64]:
-        is_missing = np.ones(stop - first, bool)
-        for piece in self.pieces_between(first, stop):
-            rows = piece["row"].to_numpy()
-            is_missing[rows[(rows >= first) & (rows < stop)] - first] = False
-        return np.flatnonzero(is_missing) + first
+    def results_between(self, first: int, stop: int) -> pa.RecordBatch:
+        """The latest result of each of these rows that has one, in order."""
+        pieces = list(self._pieces_between(first, stop)) or [without_rows(PIECE_SCHEMA)]
+        results = pieces[0] if len(pieces) == 1 else pa.concat_batches(pieces)
+        rows = results["row"].to_numpy() - first
+        if np.array_equal(rows, np.arange(stop - first)):
+            return results
+        wanted, latest = (
+            np.flatnonzero((rows >= 0) & (rows < stop - first)),
+            np.full(stop - first, -1),
+        )
+        np.maximum.at(latest, rows[wanted], wanted)
+        return results.take(latest[latest >= 0])
 
     def _note(self, offset: int, piece: pa.RecordBatch, length: int) -> None:
         rows = piece["row"].to_numpy()
@@ -106,9 +120,11 @@ class Journal:
 
 
 @contextmanager
-def open_journal(folder: Path, job: dict[str, Any], *, restart: bool) -> Iterator[Journal]:
+def open_journal(
+    folder: Path, job: dict[str, Any], *, restart: bool, version: int = FORMAT_VERSION
+) -> Iterator[Journal]:
     """The record outlives a block that fails, unless it holds nothing."""
-    job = json.loads(json.dumps({"format_version": FORMAT_VERSION} | job))
+    job = json.loads(json.dumps({"format_version": version} | job))
     pieces, description = folder / _PIECES, folder / _JOB
     if restart:
         pieces.unlink(missing_ok=True)
@@ -123,7 +139,9 @@ def open_journal(folder: Path, job: dict[str, Any], *, restart: bool) -> Iterato
     is_finished = False
     try:
         with pieces.open("r+b", buffering=0) as file:
-            yield Journal(file, job)
+            journal = Journal(file, job)
+            journal.recover()
+            yield journal
         is_finished = True
     finally:
         if is_finished or pieces.stat().st_size == 0:

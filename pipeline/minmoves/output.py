@@ -23,6 +23,7 @@ class Output:
     path: Path
     folder: Path  # beside it and ours alone, for whatever is unfinished
     overwrite: bool
+    old_folder: Path | None = None  # the same, as the first release named it
 
     @contextmanager
     def writing(self) -> Iterator[IO[bytes]]:
@@ -46,9 +47,10 @@ class Output:
     def refuse_to_replace(self) -> None:
         if self.overwrite or self.path == STANDARD_STREAM or not self.path.exists():
             return
-        with suppress(OSError, ValueError):
-            if (self.folder / _STAMP).read_text() == _stamp_of(self.path):
-                return
+        for folder in filter(None, (self.folder, self.old_folder)):
+            with suppress(OSError, ValueError):
+                if (folder / _STAMP).read_text() == _stamp_of(self.path):
+                    return
         raise UsageError(f"{self.path} exists; --overwrite replaces it")
 
 
@@ -57,14 +59,19 @@ def claim_output(path: Path, inputs: Sequence[Path] = (), *, overwrite: bool) ->
     """Within the block, the system's errors are reported as failures to write this output."""
     name = "standard output" if path == STANDARD_STREAM else path
     with explaining(RunError, f"cannot write {name}"), ExitStack() as stack:
+        old_folder = None
         if path == STANDARD_STREAM:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="minmoves.")))
         else:
             _check_place(path, inputs)
             path = path.resolve() if path.is_symlink() else path
-            folder = path.with_name(path.name + UNFINISHED_SUFFIX)
+            # Readers of a whole folder of results pass over a name that begins like this.
+            folder = path.with_name(f"_{path.name}{UNFINISHED_SUFFIX}")
             stack.enter_context(_locked_folder(folder, path))
-        output = Output(path, folder, overwrite)
+            if (old_name := folder.with_name(folder.name[1:])).is_dir():
+                old_folder = old_name
+                stack.enter_context(_locked_folder(old_folder, path))
+        output = Output(path, folder, overwrite, old_folder)
         output.refuse_to_replace()
         yield output
 

@@ -1,6 +1,7 @@
 """Reading result files back, from any table format and after any tool has had them."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,11 @@ from numpy.typing import NDArray
 from minmoves.board_table import checked
 from minmoves.errors import InputError, UsageError
 from minmoves.formats.catalog import read_table
-from minmoves.formats.sources import open_sources
+from minmoves.formats.sources import Source, open_sources
 from minmoves.formats.tables import as_text, find_column, list_names, with_column
 from minmoves.job import Reading
+from minmoves.proofs import faults_in
+from minmoves_solvers.boards import decode
 from minmoves_solvers.columns import (
     MISSING,
     NOT_WHOLE,
@@ -29,28 +32,56 @@ from minmoves_solvers.columns import (
 )
 from minmoves_solvers.results import RESULT_SCHEMA, STATUSES
 
+log = logging.getLogger(__name__)
+
+SYMBOLS_WERE_IGNORED = (
+    "some answers hold only if their symbols are ignored, as minmoves 0.1 wrongly did for boards "
+    "given as lists; solve this file again"
+)
 PUNCTUATION = r"""\[\](),;"'"""  # of a list of moves, as a class of characters
 _NUMBER = r"""["']?-?[0-9]+(?:\.0)?["']?"""
-_NUMBER_LIST = rf"^[\[(]?\s*(?:{_NUMBER}(?:\s*[,;\s]\s*{_NUMBER})*)?\s*[\])]?$"
+_NUMBER_LIST = rf"^[\[(]?\s*(?:{_NUMBER}(?:\s*[,;\s]\s*{_NUMBER})*(?:\s*,)?)?\s*[\])]?$"
 _LARGEST_MOVE = np.iinfo(np.int16).max
 
 
 def read_results(path: Path) -> Iterator[tuple[int, pa.RecordBatch]]:
     """Batches with the result columns in their proper types, each with its first row's number."""
-    first = 0
     with open_sources([path]) as sources:
-        for source in sources:
-            for batch in read_table(source, Reading()):
-                names = batch.schema.names
-                needed = ("board", "puzzle", *RESULT_SCHEMA.names)
-                lacking = [name for name in needed if find_column(names, name) is None]
-                if lacking and len(batch) == 0 and names == ["board"]:
-                    continue  # JSON Lines without rows cannot name their columns
-                if lacking:
-                    raise source.error(f"this is not a result file; it lacks {list_names(lacking)}")
-                results = checked(batch, Reading(), source.name, first)
-                yield first, with_typed_results(results, str(path), first)
-                first += len(batch)
+        yield from results_in(sources, str(path))
+
+
+def results_in(sources: Sequence[Source], where: str) -> Iterator[tuple[int, pa.RecordBatch]]:
+    first = 0
+    for source in sources:
+        for batch in read_table(source, Reading()):
+            names = batch.schema.names
+            needed = ("board", "puzzle", *RESULT_SCHEMA.names)
+            lacking = [name for name in needed if find_column(names, name) is None]
+            if lacking and len(batch) == 0 and names == ["board"]:
+                continue  # JSON Lines without rows cannot name their columns
+            if lacking:
+                raise source.error(f"this is not a result file; it lacks {list_names(lacking)}")
+            results = with_typed_results(
+                checked(batch, Reading(), source.name, first), where, first
+            )
+            if solved_without_symbols(results):
+                log.warning("%s: %s", where, SYMBOLS_WERE_IGNORED)
+            yield first, results
+            first += len(batch)
+
+
+def solved_without_symbols(results: pa.RecordBatch) -> list[int]:
+    """The positions of listed boards whose answers hold only if their symbols are ignored."""
+    if "symbols" not in results.schema.names:
+        return []
+    is_listed = pc.match_substring_regex(as_text(results["board"]), r"^\s*\[[\[\s]*[0-9tf]")
+    positions = np.flatnonzero(to_mask(is_listed) & to_mask(results["symbols"].is_valid()))
+    if len(positions) == 0:
+        return []
+    listed = results.take(positions)
+    now, before = (faults_in(listed, decode(b)) for b in (listed, listed.drop_columns("symbols")))
+    has_answer = ~is_among(listed["status"], "invalid")
+    return [int(positions[at]) for at in sorted(now.keys() - before.keys()) if has_answer[at]]
 
 
 def result_row(path: Path, row: int) -> pa.RecordBatch:

@@ -1,97 +1,114 @@
-"""Proven answers from an earlier result file, looked up by board, on disk so memory stays flat."""
+"""Taking over old answers: checked where that is cheap, and never bettered by less."""
 
 import logging
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from minmoves.errors import RunError
-from minmoves.proofs import faults_in
-from minmoves.result_table import read_results
-from minmoves.work import Work
-from minmoves_solvers.boards import decode
-from minmoves_solvers.columns import is_among, lists_of, offsets_of, unpack_lists
+from minmoves.assembly import joined
+from minmoves.board_table import carried_names
+from minmoves.formats.tables import with_column
+from minmoves.old_answers import OldAnswer, OldAnswers
+from minmoves_solvers import SOLVER_REVISION
+from minmoves_solvers.columns import is_among, lists_of, offsets_of
 from minmoves_solvers.results import make_piece
 
 log = logging.getLogger(__name__)
 
-_LOOK_UP = "SELECT nodes, moves FROM answers WHERE board = ?"
+CHECKING_NODES = 50_000  # a millisecond or two
 
 
-class OldAnswers:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
-        database.executescript(
-            """
-            PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -65536;
-            CREATE TABLE answers (board BLOB PRIMARY KEY, nodes INTEGER, moves BLOB) WITHOUT ROWID;
-            """
-        )
+@dataclass
+class Reuse:
+    old: OldAnswers
+    reused: int = 0
+    trusted: int = 0  # rows whose proof or bound is only an old file's word
+    refuted: int = 0
+    revision: int = SOLVER_REVISION  # the oldest whose word was taken
 
-    def add(self, results: pa.RecordBatch) -> int:
-        """Store the proven rows that pass `verify`'s checks, and return how many do not."""
-        decoded = decode(results)
-        is_proven = is_among(results["status"], "optimal", "unsolvable")
-        faulty = [position for position in faults_in(results, decoded) if is_proven[position]]
-        is_proven[faulty] = False
-        for group in decoded.groups:
-            proven = group.subset(is_proven[group.positions])
-            nodes = results["nodes"].take(proven.positions).fill_null(0)
-            moves = _as_bytes(results["moves"].take(proven.positions))
-            rows = zip(proven.keys().to_pylist(), nodes.to_pylist(), moves.to_pylist(), strict=True)
-            self._database.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?, ?)", rows)
-        return len(faulty)
+    def take_over(
+        self,
+        boards: pa.RecordBatch,
+        rows: np.ndarray,
+        solve_briefly: Callable[[pa.RecordBatch], pa.RecordBatch],
+    ) -> pa.RecordBatch:
+        """A piece with those of the boards whose old proofs stand up to a brief search."""
+        known = self.old.of(boards)
+        proven = {at: old for at, old in known.items() if not old.is_open}
+        refuted = {at for at, old in known.items() if old.is_disputed}
+        if searched := [at for at, old in proven.items() if old.length > 0]:
+            found = solve_briefly(boards.take(searched))
+            lengths, bounds = (found[name].to_pylist() for name in ("length", "lower_bound"))
+            for place, (at, length, bound) in enumerate(
+                zip(searched, lengths, bounds, strict=True)
+            ):
+                if length is None:  # it crashed its worker
+                    del proven[at]
+                elif length < proven[at].length:
+                    del proven[at]
+                    refuted.add(at)
+                    # So that the false bound cannot come back if a limit ends the real search.
+                    shorter = joined(
+                        boards.slice(at, 1),
+                        carried_names(boards.schema.names),
+                        found.slice(place, 1),
+                    )
+                    self.old.add(shorter, SOLVER_REVISION)
+                elif bound < proven[at].length:
+                    self._trust(proven[at])
+        self.refuted += len(refuted)
+        self.reused += len(proven)
+        return _piece_of(rows[list(proven)], list(proven.values()))
 
-    def answers_for(self, work: Work) -> pa.RecordBatch:
-        """A piece with whichever of these boards are known."""
-        rows, nodes, lists = [], [], []
-        look_up = self._database.cursor().execute
-        for group in decode(work.boards).groups:
-            keys = group.keys().to_pylist()
-            for row, key in zip(work.rows[group.positions].tolist(), keys, strict=True):
-                if found := look_up(_LOOK_UP, (key,)).fetchone():
-                    rows.append(row)
-                    nodes.append(found[0])
-                    lists.append(found[1])
-        is_unsolvable = np.array([moves is None for moves in lists], bool)
-        lengths = np.array([len(moves or b"") // 2 for moves in lists], np.int32)
-        moves = np.frombuffer(b"".join(filter(None, lists)), np.int16)
-        length = pa.array(lengths, mask=is_unsolvable)
-        return make_piece(
-            np.array(rows, np.int64),
-            is_unsolvable.astype(np.int8),
-            worker="reused",
-            length=length,
-            lower_bound=length,
-            moves=lists_of(offsets_of(lengths), moves, is_null=is_unsolvable),
-            nodes=np.array(nodes, np.int64),
-            cached=np.ones(len(rows), bool),
-        )
+    def at_least_as_good(self, piece: pa.RecordBatch, boards: pa.RecordBatch) -> pa.RecordBatch:
+        """The piece, with the old moves and bounds wherever they beat those of its open rows."""
+        positions = np.flatnonzero(is_among(piece["status"], "bounded", "failed"))
+        known = self.old.of(boards.take(positions))
+        if not known:
+            return piece
+        names = ("status", "length", "lower_bound", "moves")
+        status, lengths, bounds, moves = columns = [piece[name].to_pylist() for name in names]
+        for index, old in known.items():
+            at = positions[index]
+            if old.moves is None:
+                continue
+            if lengths[at] is None or old.length < lengths[at]:
+                lengths[at], moves[at] = old.length, np.frombuffer(old.moves, np.int16).tolist()
+                status[at], bounds[at] = "bounded", bounds[at] or 0
+            if bounds[at] < old.lower_bound <= lengths[at]:
+                bounds[at] = old.lower_bound
+                self._trust(old)
+        for name, values in zip(names, columns, strict=True):
+            piece = with_column(piece, name, pa.array(values, piece[name].type))
+        return piece
+
+    def report(self) -> None:
+        if self.refuted:
+            log.warning(
+                "%d of the old answers are wrong: a shorter solution exists and is "
+                "used instead; the others that were taken on trust may be wrong too",
+                self.refuted,
+            )
+
+    def _trust(self, old: OldAnswer) -> None:
+        self.trusted += 1
+        self.revision = min(self.revision, old.revision)
 
 
-@contextmanager
-def load_old_answers(path: Path, folder: Path) -> Iterator[OldAnswers]:
-    store = folder / "reuse.sqlite"
-    store.unlink(missing_ok=True)
-    try:
-        with closing(sqlite3.connect(store)) as database:
-            old = OldAnswers(database)
-            if faulty := sum(old.add(results) for _, results in read_results(path)):
-                log.warning("%s: %d answers do not hold up, and are not reused", path, faulty)
-            yield old
-    except sqlite3.OperationalError as error:
-        raise RunError(f"cannot index {path} in {folder}: {error}") from None
-    finally:
-        store.unlink(missing_ok=True)
-
-
-def _as_bytes(lists: pa.Array) -> pa.Array:
-    """Two bytes a move; null stays null."""
-    offsets, moves = unpack_lists(lists)
-    validity = lists.is_valid().buffers()[1]
-    buffers = [validity, pa.py_buffer(offsets * 2), pa.py_buffer(moves.to_numpy())]
-    return pa.Array.from_buffers(pa.large_binary(), len(lists), buffers)
+def _piece_of(rows: np.ndarray, answers: list[OldAnswer]) -> pa.RecordBatch:
+    lengths = np.array([answer.length for answer in answers], np.int32)
+    moves = np.frombuffer(b"".join(answer.moves or b"" for answer in answers), np.int16)
+    is_unsolvable = lengths < 0
+    length = pa.array(lengths, mask=is_unsolvable)
+    return make_piece(
+        rows,
+        is_unsolvable.astype(np.int8),
+        worker="reused",
+        length=length,
+        lower_bound=length,
+        moves=lists_of(offsets_of(np.maximum(lengths, 0)), moves, is_null=is_unsolvable),
+        nodes=np.array([answer.nodes for answer in answers], np.int64),
+        cached=np.ones(len(rows), bool),
+    )

@@ -5,29 +5,36 @@ import logging
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from minmoves import first_release
 from minmoves.assembly import assembled, joined_schema
-from minmoves.board_table import carried_names, read_boards
+from minmoves.board_table import carried_names, for_workers, read_boards
 from minmoves.engines import open_engine
 from minmoves.errors import InputError, UsageError
 from minmoves.formats import parquet
 from minmoves.formats.catalog import table_writer
 from minmoves.formats.sources import content_digest, open_sources
+from minmoves.in_memory import solve_blocks
 from minmoves.job import Job, Running
 from minmoves.journal import Journal, open_journal
+from minmoves.old_answers import load_old_answers
 from minmoves.output import claim_output
-from minmoves.reuse import load_old_answers
+from minmoves.reuse import CHECKING_NODES, Reuse
 from minmoves.scheduler import Scheduler, Usage
 from minmoves.spool import Spool, spooled
 from minmoves.summary import Progress, Summary
 from minmoves.tally import Tally
 from minmoves.work import Work
-from minmoves_solvers import __version__
+from minmoves_solvers import SOLVER_REVISION, __version__
+from minmoves_solvers.columns import is_among
 
 log = logging.getLogger(__name__)
 
@@ -36,10 +43,10 @@ def run_job(job: Job, progress: Progress = lambda *_: None) -> Summary:
     if not job.input or job.output is None:
         raise UsageError("name an input and an output (-o), here or in a job file")
     started_at, write = time.perf_counter(), table_writer(job.output)
-    inputs, settings = (*job.input, *filter(None, [job.reuse])), _settings_that_affect_answers(job)
+    inputs, settings = (*job.input, *job.reuse), _settings_that_affect_answers(job)
     with ExitStack() as stack:
         output = stack.enter_context(claim_output(job.output, inputs, overwrite=job.overwrite))
-        spool, digest = stack.enter_context(_copied_input(job, output.folder))
+        spool, digest, had_the_same_rows = stack.enter_context(_copied_input(job, output.folder))
         carried = carried_names(spool.schema.names)
         schema = joined_schema(spool.schema, carried)
         write([], schema, io.BytesIO())  # to hear now of a column that the format cannot hold
@@ -47,12 +54,17 @@ def run_job(job: Job, progress: Progress = lambda *_: None) -> Summary:
         tie = {"input": digest} | settings
         journal = stack.enter_context(open_journal(output.folder, tie, restart=job.restart))
         run = _Run(spool, journal, progress, started_at)
-        run.resume()
+        if output.old_folder:
+            discard = job.restart or not had_the_same_rows
+            with open_journal(output.old_folder, tie, restart=discard, version=1) as old_journal:
+                run.migrate(old_journal)
         if job.reuse:
-            run.take_over(job.reuse, output.folder)
+            run.reuse = Reuse(stack.enter_context(load_old_answers(job.reuse, output.folder)))
+        run.resume()
         run.solve_the_rest(job.running)
 
-        schema = _with_figures(schema, settings, run.summary())
+        revision = run.reuse.revision if run.reuse else SOLVER_REVISION
+        schema = _with_figures(schema, settings, run.summary(), revision)
         with output.writing() as file, closing(assembled(spool, carried, journal)) as blocks:
             write(run.reporting(blocks), schema, file)
     return run.summary()
@@ -70,34 +82,57 @@ class _Run:
     usage: Usage = field(default_factory=Usage)
     engine: str = "inline"
     resumed: int = 0
-    reused: int = 0
+    reuse: Reuse | None = None
+    _kept: dict[int, NDArray[np.uint8]] = field(default_factory=dict)  # by block, a bit a row
+
+    def migrate(self, old_journal: Journal) -> None:
+        for first, block in self.spool.blocks():
+            piece = old_journal.results_between(first, first + len(block))
+            boards = for_workers(block).take(piece["row"].to_numpy() - first)
+            if len(piece := first_release.still_right(piece, boards)):
+                self.journal.add(piece)
+        self.journal.sync()
 
     def resume(self) -> None:
-        self.journal.recover(self.tally.add)
+        """Failed rows get another try, and so do bounded ones if old results may better them."""
+        retried = ("failed", "bounded") if self.reuse else ("failed",)
+        for first, block in self.spool.blocks() if self.journal.has_results else ():
+            piece = self.journal.results_between(first, first + len(block))
+            self._count(piece.filter(pa.array(~is_among(piece["status"], *retried))), first, block)
         self.resumed = self.tally.rows
         if self.resumed:
             log.info("Resuming: kept %s of %s rows.", f"{self.resumed:,}", f"{self.spool.rows:,}")
 
-    def take_over(self, old_results: Path, folder: Path) -> None:
-        with load_old_answers(old_results, folder) as old:
-            for work in self._unfinished():
-                if len(piece := old.answers_for(work)):
-                    self._record(piece)
-                    self.reused += len(piece)
-
     def solve_the_rest(self, running: Running) -> None:
-        rows_left = self.spool.rows - self.tally.rows
-        if rows_left <= 0:
+        if self.tally.rows == self.spool.rows:
             return
         with open_engine(running) as engine:
+            if self.reuse:
+                brief = replace(running, time_limit=0, node_limit=CHECKING_NODES)
+                self._take_over(self.reuse, Scheduler(engine, brief))
             scheduler = Scheduler(engine, running, self.usage)
             self.progress("Solving", self.tally.rows, self.spool.rows)
-            for pieces in scheduler.solve(self._unfinished(), rows_left):
+            improve = self.reuse.at_least_as_good if self.reuse else None
+            rows_left = self.spool.rows - self.tally.rows
+            for pieces in scheduler.solve(self._unfinished(), rows_left, improve):
                 for piece in pieces:
-                    self._record(piece)
+                    self.journal.add(piece)
+                    self.tally.add(piece)
                 self.journal.sync_if_due()
                 self.progress("Solving", self.tally.rows, self.spool.rows)
             self.engine = engine.name
+
+    def _take_over(self, reuse: Reuse, scheduler: Scheduler) -> None:
+        for first, block in self.spool.blocks():
+            work = self._left_of(first, block)
+            piece = reuse.take_over(
+                work.boards, work.rows, lambda b: solve_blocks(scheduler, [b])[0]
+            )
+            if len(piece):
+                self.journal.add(piece)
+                self._count(piece, first, block)
+            self.progress("Reusing", first + len(block), self.spool.rows)
+        reuse.report()
 
     def reporting(self, blocks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         written = 0
@@ -112,7 +147,8 @@ class _Run:
             rows=self.tally.rows,
             counts=self.tally.counts,
             resumed=self.resumed,
-            reused=self.reused,
+            reused=self.reuse.reused if self.reuse else 0,
+            trusted=self.reuse.trusted if self.reuse else 0,
             wall_seconds=time.perf_counter() - self.started_at,
             solver_seconds=times.total_ns / 1e9,
             median_ns=times.percentile(0.5),
@@ -124,18 +160,26 @@ class _Run:
         )
 
     def _unfinished(self) -> Iterator[Work]:
-        for first, block in self.spool.blocks():
-            missing = self.journal.missing_rows(first, first + len(block))
-            yield Work.of(block, first).only(missing)
+        return starmap(self._left_of, self.spool.blocks())
 
-    def _record(self, piece: pa.RecordBatch) -> None:
-        self.journal.add(piece)
+    def _left_of(self, first: int, block: pa.RecordBatch) -> Work:
+        return Work.of(block, first).only(np.flatnonzero(~self._is_kept(first, block)) + first)
+
+    def _is_kept(self, first: int, block: pa.RecordBatch) -> NDArray[np.bool_]:
+        if first not in self._kept:
+            return np.zeros(len(block), bool)
+        return np.unpackbits(self._kept[first], count=len(block)).astype(bool)
+
+    def _count(self, piece: pa.RecordBatch, first: int, block: pa.RecordBatch) -> None:
+        is_kept = self._is_kept(first, block)
+        is_kept[piece["row"].to_numpy() - first] = True
+        self._kept[first] = np.packbits(is_kept)
         self.tally.add(piece)
 
 
 @contextmanager
-def _copied_input(job: Job, folder: Path) -> Iterator[tuple[Spool, str]]:
-    """The spool, and the digest of the content that it was made from."""
+def _copied_input(job: Job, folder: Path) -> Iterator[tuple[Spool, str, bool]]:
+    """The spool, its content's digest, and whether the first release cut it into these rows."""
     with ExitStack() as stack:
         with open_sources(job.input) as sources:
             digest = content_digest(sources)
@@ -143,7 +187,8 @@ def _copied_input(job: Job, folder: Path) -> Iterator[tuple[Spool, str]]:
             spool = stack.enter_context(spooled(boards, job.reading, folder))
             if content_digest(sources) != digest:
                 raise InputError(f"{job.input[0]}: the input changed while it was being read")
-        yield spool, digest
+            had_the_same_rows = first_release.had_the_same_rows(sources, job.reading)
+        yield spool, digest, had_the_same_rows
 
 
 def _settings_that_affect_answers(job: Job) -> dict[str, Any]:
@@ -151,10 +196,13 @@ def _settings_that_affect_answers(job: Job) -> dict[str, Any]:
     return asdict(job.reading) | {name: getattr(job.running, name) for name in limits}
 
 
-def _with_figures(schema: pa.Schema, settings: dict[str, Any], summary: Summary) -> pa.Schema:
+def _with_figures(
+    schema: pa.Schema, settings: dict[str, Any], summary: Summary, revision: int
+) -> pa.Schema:
     return parquet.with_metadata(
         schema,
         version=__version__,
+        solver_revision=revision,
         settings=settings | {"engine": summary.engine, "workers": summary.workers},
         counts=summary.counts,
         wall_seconds=summary.wall_seconds,

@@ -10,14 +10,14 @@ import math
 import time
 import uuid
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 
-from minmoves.engines.seam import Engine, WorkerLostError
+from minmoves.engines.seam import Engine, WorkerCrashedError, WorkerLostError
 from minmoves.errors import RunError
 from minmoves.job import Running
 from minmoves.work import Work
@@ -69,16 +69,28 @@ class Scheduler:
         self._deaths = 0
         self._glimpse: Future[Report] | None = None
 
-    def solve(self, source: Iterable[Work], rows: int) -> Iterator[list[pa.RecordBatch]]:
-        """Yields the pieces that have arrived, several times a second, until all rows are done."""
+    def solve(
+        self,
+        source: Iterable[Work],
+        rows: int,
+        improve: Callable[[pa.RecordBatch, pa.RecordBatch], pa.RecordBatch] | None = None,
+    ) -> Iterator[list[pa.RecordBatch]]:
+        """Yields the pieces that have arrived, several times a second, until all rows are done.
+
+        `improve` is handed each piece with its boards, and returns the piece to use.
+        """
         waiting, polled_at, self._glimpse = iter(source), time.perf_counter(), None
         while True:
             self._dispatch(waiting, rows)
             if not self._in_flight:
                 return
             wait(self._in_flight, _POLL_SECONDS, FIRST_COMPLETED)
-            done = [future for future in self._in_flight if future.done()]  # or cancelled
-            pieces = [piece for future in done if (piece := self._receive(future)) is not None]
+            done = [pair for pair in self._in_flight.items() if pair[0].done()]  # or cancelled
+            pieces = [
+                improve(piece, work.boards_of(piece)) if improve else piece
+                for future, work in done
+                if (piece := self._receive(future)) is not None
+            ]
             rows -= sum(map(len, pieces))
             yield pieces
             self.usage.offered_seconds += (time.perf_counter() - polled_at) * self.engine.workers()
@@ -134,6 +146,8 @@ class Scheduler:
         # A shard that was meant to be short must come back soon if it is not: others may be idle.
         share = len(work.rows) / self._fitting_rows
         seconds = min(max(_OVERRUN * share, _LEAST_SHARE), 2) * self._shard_seconds()
+        if work.last_death:  # before a board takes the blame, the same task is tried without it
+            work = work.split(0)[0]
         return Shard(self._run, work.boards, work.rows, limits, seconds, self._may_compile)
 
     def _receive(self, future: Future[Report]) -> pa.RecordBatch | None:
@@ -145,6 +159,9 @@ class Scheduler:
             report = future.result()
         except WorkerLostError as error:
             return self._after_death(work, error)
+        if work.last_death:  # a worker has survived a task without the board
+            message = f"its worker died on each of {_DEATHS_TO_FAIL} tries ({work.last_death})"
+            return unanswered(work.rows, "failed", [message], worker="driver")
         if future is self._glimpse:
             self.usage.busy_seconds += report.busy_seconds
             self._queue.extend(work.hardest_first(report.piece))
@@ -166,13 +183,16 @@ class Scheduler:
             log.warning("a worker was lost (%s); its boards will be tried again", error)
         if self._reported_at is None and self._deaths >= _HOPELESS_DEATHS:
             raise RunError(f"workers keep dying before they finish any board ({error})")
-        if len(work.rows) > 1:
+        if not isinstance(error, WorkerCrashedError):
+            self._queue.appendleft(work)
+        elif work.last_death:
+            raise RunError(f"workers keep dying even when they are given no board ({error})")
+        elif len(work.rows) > 1:
             self._queue.extendleft(work.split(len(work.rows) // 2))
         elif work.deaths + 1 < _DEATHS_TO_FAIL:
             self._queue.appendleft(replace(work, deaths=work.deaths + 1))
         else:
-            message = f"its worker died on each of {_DEATHS_TO_FAIL} tries ({error})"
-            return unanswered(work.rows, "failed", [message], worker="driver")
+            self._queue.appendleft(replace(work, last_death=str(error)))
         return None
 
     def _learn_from(self, report: Report) -> None:

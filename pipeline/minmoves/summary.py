@@ -35,6 +35,7 @@ class Summary:
     engine: str  # "inline" or "ray"
     workers: int
     busy_share: float  # of the workers' time, from 0 to 1
+    trusted: int = 0  # rows whose proof or lower bound is only the word of old results
 
     @property
     def all_proven(self) -> bool:

@@ -15,6 +15,7 @@ class Work:
     boards: pa.RecordBatch
     rows: NDArray[np.int64]  # ascending
     deaths: int = 0  # of workers that had this one row alone
+    last_death: str = ""  # set once there have been enough to suspect the board
 
     @classmethod
     def of(cls, block: pa.RecordBatch, first_row: int) -> "Work":
@@ -28,6 +29,9 @@ class Work:
         if len(rows) == len(self.rows):
             return self
         return Work(self.boards.take(np.searchsorted(self.rows, rows)), rows)
+
+    def boards_of(self, piece: pa.RecordBatch) -> pa.RecordBatch:
+        return self.boards.take(np.searchsorted(self.rows, piece["row"].to_numpy()))
 
     def without(self, rows: NDArray[np.int64]) -> "Work":
         is_left = np.ones(len(self.rows), bool)

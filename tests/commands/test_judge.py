@@ -138,12 +138,34 @@ def test_check_blames_the_test_or_the_usage_with_3():
         assert cli("judge", "check", "poj1753", *arguments).code == 3
 
 
+def plain_answer(problem, boards, given):
+    """The words of the right output, by the oracles. Only the names are taken from the given."""
+    for number, board in enumerate(boards):
+        cols = len(board[0])
+        if problem.puzzle == "flood":
+            yield str(oracles.fewest_floods_by_a_star(board))
+            continue
+        yield from {
+            "poj1222": ["PUZZLE", f"#{number + 1}"],
+            "uva10309": given[2 * number :][:1],
+        }.get(problem.name, [])
+        presses = oracles.best_presses(problem.puzzle, board)
+        if presses is None or (problem.name == "acwing95" and len(presses) > 6):
+            yield problem.impossible
+        elif problem.name in ("poj1222", "poj3279"):
+            yield from (str(int(cell in presses)) for cell in range(len(board) * cols))
+        else:
+            yield str(len(presses))
+            if problem.puzzle == "fridge":
+                yield from (str(part + 1) for cell in presses for part in divmod(cell, cols))
+
+
 @pytest.mark.parametrize("problem", PROBLEMS.values(), ids=PROBLEMS)
 def test_made_tests_are_valid_right_varied_and_repeatable(problem):
     pairs = made(problem.name, 6 if problem.most_boards else 30)
     succeeds("judge", "validate", problem.name, *Path("made").glob("*.in"))
-    for path in Path("made").glob("*.in"):
-        succeeds("judge", "check", problem.name, path, *[path.with_suffix(".out")] * 2)
+    for number, (boards, words) in enumerate(pairs):
+        assert words == list(plain_answer(problem, boards, words)), number
     boards = [board for boards, _ in pairs for board in boards]
     assert len({str(board) for board in boards}) == len(boards)
     assert {problem.shapes()[0], problem.shapes()[-1]} <= {(len(b), len(b[0])) for b in boards}

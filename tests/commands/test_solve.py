@@ -136,6 +136,9 @@ def test_rows_that_are_huge_come_in_small_batches():
         "b.parquet", {"board": ["01/10"] * 100 + ["0" * 1_000_000] * 40, "puzzle": ["flood"] * 140}
     )
     assert solved_file("b.parquet")["status"].to_pylist() == ["optimal"] * 100 + ["invalid"] * 40
+    written = pq.ParquetFile("solved.parquet")  # a row group a batch
+    sizes = [written.read_row_group(at).nbytes for at in range(written.num_row_groups)]
+    assert max(sizes) < 1.1 * tables.BLOCK_BYTES < sum(sizes) / 2
 
 
 def test_other_tools_read_a_result_file():
@@ -290,3 +293,12 @@ def test_files_whose_categories_are_too_many_together():
         pd.DataFrame({"board": "0", "note": notes}).to_parquet(f"{name}.parquet")
     finished(*MINMOVES, "solve", "a.parquet", "b.parquet", "--puzzle", "flood", "-o", "out.csv")
     assert pd.read_csv("out.csv")["note"].tolist()[99:101] == ["a99", "b0"]
+
+
+def test_a_repeated_option_drops_no_value_in_silence():
+    path = write("b.lines", "212/133/212")
+    flags = ("--puzzle", "flood", "--start", "center", "--start=0,0", "-o", "a.csv", "-o", "b.csv")
+    said = succeeds("solve", path, *flags).err
+    assert "--start is given 2 times; only 0,0 counts" in said
+    assert "--output is given 2 times; only b.csv counts" in said
+    assert "--expect is given 2" in cli("verify", "b.csv", "--expect", "a", "--expect", "b").err

@@ -31,7 +31,7 @@ from support import (
 
 SOLVE = (*MINMOVES, "solve", "boards.parquet", "-o", "out.parquet")
 ON_RAY = (*SOLVE, "--workers", 2)
-PIECES = Path("out.parquet.unfinished/pieces")
+PIECES = Path("_out.parquet.unfinished/pieces")
 ENDLESS = as_texts(random_cells(1, 3, 40, 40, 12))
 
 
@@ -206,3 +206,20 @@ def test_python_callers_keep_their_own_ray_and_their_environment(expected):
     assert (run.out, run.err) == ("", "")
     for name in ("private", "own"):
         assert answers(pq.read_table(f"{name}.parquet")) == {k: v[:50] for k, v in expected.items()}
+
+
+def test_a_dead_raylet_ends_the_run_and_fails_no_board(expected):
+    with started(*ON_RAY) as run:
+        run.until(has_pieces)
+        next(process for process in run.family() if process.name() == "raylet").kill()
+        assert run.finish(seconds=60) == 2, run.err
+    assert "the same command carries on" in run.err
+    assert "resumed" in finished(*ON_RAY).err
+    assert answers(pq.read_table("out.parquet")) == expected
+
+
+def test_a_private_ray_inherits_nothing_from_a_cluster():
+    write("boards.parquet", {"puzzle": ["flood"], "board": ["01/10"]})
+    job = '{"runtime_env": {"working_dir": "gcs://_ray_pkg_0.zip"}, "metadata": {}}'
+    inherited = {"RAY_REDIS_ADDRESS": "127.0.0.1:1", "RAY_JOB_CONFIG_JSON_ENV_VAR": job}
+    assert "1 optimal" in finished(*ON_RAY, environment=inherited).err

@@ -1,19 +1,23 @@
 """Whatever befalls the driver, the same command ends with the same answers or a clear refusal."""
 
+import json
 import re
 import shutil
 import signal
 from pathlib import Path
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from minmoves.journal import Journal
+from minmoves_solvers.results import unanswered
 from processes import MINMOVES, finished, namespaces, started
 from support import TESTS, answers, cli, refusal, succeeds, write
 
 SOLVE = ("solve", "boards.parquet", "-o", "out.parquet")
 INLINE = (*MINMOVES, *SOLVE, "--engine", "inline")
-OUT, RECORD = Path("out.parquet"), Path("out.parquet.unfinished")
+OUT, RECORD = Path("out.parquet"), Path("_out.parquet.unfinished")
 
 
 def killed_at(point, *flags):
@@ -92,7 +96,7 @@ def test_a_mismatch_is_explained_and_restart_starts_afresh(half_done, workload):
 
 
 def test_a_later_releases_unfinished_run_is_left_alone(half_done):
-    write(RECORD / "job.json", '{"format_version": 2}')
+    write(RECORD / "job.json", '{"format_version": 99}')
     pieces = (RECORD / "pieces").read_bytes()
     assert "a later release" in refusal(*SOLVE)
     assert (RECORD / "pieces").read_bytes() == pieces
@@ -136,7 +140,7 @@ def test_a_full_disk(workload):
         cp disk/out.parquet .
     """
     run = finished("sh", "-c", script, kinds="nm")
-    assert set(run.out.splitlines()) - {"exit 2 "} == {"exit 2 out.parquet.unfinished"}
+    assert set(run.out.splitlines()) - {"exit 2 "} == {"exit 2 _out.parquet.unfinished"}
     assert run.err.count("No space left on device") == len(run.out.splitlines())
     assert "Resuming: kept 1,000 of 1,000" in run.err
     assert "Traceback" not in run.err
@@ -153,6 +157,26 @@ def test_reuse_solves_only_what_is_new_or_was_bounded(expected, workload):
     for row in pq.read_table(OUT).to_pylist():
         assert (row["worker"] == "reused") == (row["board"] in proven)
         assert row["worker"] != "reused" or (row["cached"], row["solve_ns"]) == (True, 0)
+
+
+def test_a_piece_that_is_there_twice_counts_once(half_done):
+    write(RECORD / "pieces", (RECORD / "pieces").read_bytes() * 2)
+    assert "1,000 rows" in resume(half_done)[1]
+
+
+def test_failed_rows_are_tried_again(half_done):
+    with (RECORD / "pieces").open("r+b") as file:
+        journal = Journal(file, json.loads((RECORD / "job.json").read_text()))
+        journal.recover()
+        journal.add(unanswered(np.array([999]), "failed", ["its worker died"], "driver"))
+    resume(half_done)
+
+
+def test_readers_of_a_folder_pass_over_an_unfinished_run(expected):
+    succeeds("solve", "boards.parquet", "-o", write("all/a.parquet", ""), "--overwrite")
+    killed_at("minmoves.journal:Journal.add:5", "-o", "all/b.parquet")
+    assert len(list(Path("all").iterdir())) == 2
+    assert len(pq.read_table("all")) == 1000
 
 
 def test_reuse_passes_over_answers_that_do_not_hold_up():

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minmoves.assembly import in_order
-from minmoves.engines.seam import Engine, WorkerLostError
+from minmoves.engines.seam import Engine, WorkerCrashedError, WorkerLostError
 from minmoves.errors import RunError
 from minmoves.job import Running
 from minmoves.scheduler import Scheduler
@@ -38,8 +38,10 @@ class MakeBelieve(Engine):
         is_glimpse, luck = shard.limits.nodes == 1, self._random.random()
         if luck < self._mishaps and len(costs) > 1:
             future.cancel()
-        elif costs.min() < 0 or (luck < 2 * self._mishaps and len(costs) > 1):
-            future.set_exception(WorkerLostError("killed"))
+        elif (costs < 0).any() or (luck < 2 * self._mishaps and len(costs) > 1):
+            future.set_exception(WorkerCrashedError("killed"))
+        elif luck < 3 * self._mishaps:
+            future.set_exception(WorkerLostError("its node was taken away"))
         else:
             done = (
                 len(costs)
@@ -100,3 +102,20 @@ def test_a_run_does_not_end_on_its_hardest_board():
 def test_workers_that_never_report_are_not_the_boards_fault():
     with pytest.raises(RunError, match="workers keep dying"):
         run(MakeBelieve(2), [-1] * 1000)
+
+
+def test_a_few_boards_are_not_blamed_for_workers_that_die_without_them():
+    class Broken(MakeBelieve):
+        def submit(self, shard):
+            future = Future()
+            future.set_exception(WorkerCrashedError("at start-up"))
+            return future
+
+    with pytest.raises(RunError, match="even when they are given no board"):
+        run(Broken(2), [1, 1])
+
+
+def test_a_row_with_two_results_is_noticed():
+    piece = make_piece(np.arange(3), np.zeros(3, np.int8), "w")
+    with pytest.raises(RunError, match="two results"):
+        in_order([piece, piece.slice(1, 1)], 0, 3)

@@ -44,12 +44,13 @@ def solve(cluster, output, **environment):
 
 
 def workers_recorded():
-    folder, names = Path("out.parquet.unfinished"), set()
+    folder, names = Path("_out.parquet.unfinished"), set()
     if (folder / "pieces").exists():
         Path("copy").write_bytes((folder / "pieces").read_bytes())
         with Path("copy").open("r+b") as file:
             journal = Journal(file, json.loads((folder / "job.json").read_text()))
-            journal.recover(lambda piece: names.update(piece["worker"].to_pylist()))
+            journal.recover()
+            names.update(journal.results_between(0, 16_000)["worker"].to_pylist())
     return {int(name.rpartition(":")[2]) for name in names}
 
 

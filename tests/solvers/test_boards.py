@@ -136,3 +136,16 @@ def test_what_is_not_a_board_says_why(board, columns, cause):
 def test_any_text_is_read_the_same_alone_as_among_others(texts):
     together = read(pa.array(texts, pa.string()))
     assert together == [read(pa.array([text], pa.string()))[0] for text in texts]
+
+
+@pytest.mark.parametrize(
+    "board", ["10/00", ["10", "00"], [[1, 0], [0, 0]], "[[1, 0], [0, 0]]", [1, 0, 0, 0]]
+)
+def test_symbols_apply_to_every_spelling(board):
+    assert read(board, "lights-out", symbols="10") == [[0, 1], [1, 1]]
+
+
+def test_listed_numbers_are_values_unless_the_symbols_move_a_digit():
+    assert read([[0, 1, 2]], symbols="RGB") == read([[1, 2, 3]], symbols="123") == [[0, 1, 2]]
+    assert "from 0 to 2" in read([[0, 3]], symbols="RGB")
+    assert "not among the symbols (123)" in read([[0, 1]], symbols="123")

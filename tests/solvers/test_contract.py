@@ -7,7 +7,7 @@ import minmoves
 import oracles
 from minmoves.proofs import checked_invariants
 from minmoves_solvers.puzzle import PUZZLES
-from support import answers, random_cells, solve
+from support import answers, pressed, random_cells, solve
 
 pytestmark = pytest.mark.parametrize("puzzle", PUZZLES.values(), ids=PUZZLES)
 SHAPES = [(1, 1), (1, 5), (4, 4), (5, 5), (3, 6), (9, 9), (11, 11)]
@@ -27,6 +27,15 @@ def test_every_answer_wins_and_every_refusal_has_a_reason(puzzle, shape):
         has_reason = any((board & cells).sum() % 2 for cells in invariants)
         assert row["status"] == ("unsolvable" if has_reason else "optimal")
         assert has_reason or oracles.wins(puzzle.name, board.tolist(), row["moves"])
+
+
+@pytest.mark.parametrize("shape", [(1, 5), (4, 4), (5, 5), (3, 6), (5, 7), (5, 13)])
+def test_every_answer_is_the_shortest(puzzle, shape):
+    boards = random_cells(3, 12, *shape, 4 if puzzle.floods else 2)
+    if not puzzle.floods:
+        boards = pressed(puzzle.name, boards)
+    expected = [oracles.fewest_moves(puzzle.name, board) for board in boards.tolist()]
+    assert solve(boards, puzzle.name)["length"].to_pylist() == expected
 
 
 @pytest.mark.parametrize("shape", SHAPES)

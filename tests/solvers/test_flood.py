@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 
 import minmoves
 import oracles
-from minmoves_solvers.flood import word
+from minmoves_solvers.flood import layered, word
 from support import random_cells, solve
 
 
@@ -118,3 +120,38 @@ def test_a_node_limit_on_small_boards_never_gives_a_false_optimum():
     limited = solve(boards, "flood", node_limit=5)
     assert (limited["lower_bound"].to_numpy() <= exact).all()
     assert (limited["length"].to_numpy() >= exact).all()
+
+
+@cache
+def larger_games():
+    """Boards with their lengths by the plain oracle: wide enough for layers, pockets and dives."""
+    shapes = [(10, 10, 4, 30), (10, 10, 5, 12), (10, 10, 6, 3), (8, 9, 6, 20), (5, 14, 9, 12)]
+    boards = [b for *shape, n in shapes for b in random_cells(n, n, *shape).tolist()]
+    return boards, [oracles.fewest_floods_by_a_star(board) for board in boards]
+
+
+@settings(max_examples=60)
+@given(game=small_games())
+def test_the_two_oracles_agree(game):
+    assert oracles.fewest_floods_by_a_star(*game) == oracles.fewest_floods(*game)
+
+
+@pytest.mark.parametrize(("width", "node_limit"), [(48, 0), (1, 0), (1, 1), (2, 100), (3, 300)])
+def test_larger_boards_match_the_oracle_or_enclose_it(width, node_limit, monkeypatch):
+    monkeypatch.setattr(layered, "DIVES", layered.Dives(width + 1, width))
+    boards, lengths = larger_games()
+    rows = solve(boards, "flood", node_limit=node_limit).to_pylist()
+    assert ("bounded" in {row["status"] for row in rows}) == (node_limit > 0)
+    for board, length, row in zip(boards, lengths, rows, strict=True):
+        assert row["lower_bound"] <= length <= row["length"]
+        assert row["status"] == "bounded" or row["lower_bound"] == row["length"]
+        assert oracles.wins("flood", board, row["moves"])
+
+
+def test_the_first_dive_fits_the_least_memory_however_many_the_colours():
+    for side in (6, 9, 14, 20):
+        table = solve(
+            random_cells(side, 30, side, side, 36), "flood", start="center", memory_limit=1000
+        )
+        assert set(table["status"].to_pylist()) <= {"optimal", "bounded"}
+        assert table["moves"].null_count == 0

@@ -77,8 +77,8 @@ class _Part:
         self._gather(scan, ~bracketed)
         if bracketed.any():
             rest = self.table.filter(pa.array(bracketed))
-            part = _Part(rest, self.positions[bracketed], self.puzzle, "", self.decoded)
-            scan = notation.scan_bracketed(rest["board"], self.puzzle)
+            part = _Part(rest, self.positions[bracketed], self.puzzle, self.symbols, self.decoded)
+            scan = notation.scan_bracketed(rest["board"], self.puzzle, self.symbols)
             part._gather(scan, np.ones(len(rest), bool))
 
     def _numbers(self, name: str) -> NDArray[np.int64]:

@@ -53,6 +53,7 @@ def to_mask(flags: pa.Array) -> NDArray[np.bool_]:
 
 
 def is_among(text: pa.Array, *words: str) -> NDArray[np.bool_]:
+    text = plain(text)
     return to_mask(pc.equal(text, *words) if len(words) == 1 else pc.is_in(text, pa.array(words)))
 
 

@@ -127,21 +127,31 @@ def must_stop(meter: Meter) -> bool:
 
 
 @kernel
+def pause_board(meter: Meter, answers: Answers, index: int) -> None:
+    """Record the effort so far. The board stays pending, for another search to take up."""
+    dials = meter.dials
+    elapsed = now_ns() - dials[_STARTED_AT]
+    dials[_SPENT_NS] += elapsed - answers.solve_ns[index]
+    answers.solve_ns[index] = elapsed
+    answers.nodes[index] = dials[_NODES]
+
+
+@kernel
 def end_board(meter: Meter, answers: Answers, index: int, length: int, lower_bound: int) -> None:
     """Record a search's result. A length of -1 means proven unsolvable.
 
     This is the one place where a searched board is called optimal: its bounds must meet.
     """
     dials = meter.dials
-    elapsed = now_ns() - dials[_STARTED_AT]
-    dials[_SPENT_NS] += elapsed - answers.solve_ns[index]
-    answers.solve_ns[index] = elapsed
-    answers.nodes[index] = dials[_NODES]
+    if length >= 0:
+        assert lower_bound <= length, "a search's lower bound is above its own solution"
+        assert lower_bound == length or is_halted(meter), "a search gave up without a cause"
+    pause_board(meter, answers, index)
     answers.length[index] = length
     answers.lower_bound[index] = lower_bound
     if length < 0:
         answers.outcome[index] = UNSOLVABLE
-    elif length == lower_bound and dials[_VERDICT] == PENDING:
+    elif dials[_VERDICT] == PENDING:
         answers.outcome[index] = OPTIMAL
     else:
         answers.outcome[index] = dials[_VERDICT]

@@ -1,5 +1,6 @@
 """Board text and lists of numbers, scanned into cells by one compiled loop."""
 
+import string
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -68,6 +69,18 @@ def symbol_values(puzzle: Puzzle, symbols: str) -> dict[str, int]:
     return lenient | exact
 
 
+def number_values(puzzle: Puzzle, symbols: str) -> dict[int, int]:
+    """The cell value of each number in a list.
+
+    A digit among the symbols must mean in a list what it means in text. Where that moves no digit,
+    as with RGB, the numbers are the values that the symbols stand for.
+    """
+    digits = {int(symbol): value for value, symbol in enumerate(symbols) if symbol in string.digits}
+    if any(digit != value for digit, value in digits.items()):
+        return digits
+    return {value: value for value in range(len(symbols or puzzle.alphabets[0]))}
+
+
 def without_giants(boards: pa.Array) -> pa.Array:
     """Swap each oversized board for one just too long, so that it is never copied or decoded."""
     if boards.nbytes <= MAX_BOARD_BYTES or pa.types.is_null(boards.type):
@@ -99,7 +112,7 @@ def scan_boards(boards: pa.Array, puzzle: Puzzle, symbols: str) -> Scan:
     if is_list(boards.type) and is_text(_innermost(boards.type)):
         boards = _joined(boards)
     if is_list(boards.type):
-        return _scan(*_lists_as_bytes(boards, puzzle), _number_meanings(puzzle))
+        return _scan(*_lists_as_bytes(boards), _number_meanings(puzzle, symbols))
     text, meanings = _as_ascii(boards.cast(pa.large_binary()), symbol_values(puzzle, symbols))
     if text.null_count:
         text = text.fill_null(b"")
@@ -108,13 +121,13 @@ def scan_boards(boards: pa.Array, puzzle: Puzzle, symbols: str) -> Scan:
     return _scan(starts, np.frombuffer(data or b"", np.uint8), meanings)
 
 
-def scan_bracketed(boards: pa.Array, puzzle: Puzzle) -> Scan:
+def scan_bracketed(boards: pa.Array, puzzle: Puzzle, symbols: str) -> Scan:
     """Scan lists that were saved as text and match BRACKETED, such as `[[0, 1], [1, 0]]`."""
     text = boards.cast(pa.large_string())
     text = pc.replace_substring_regex(text, r"\][\s,]*[\[\]]", f" {_SEPARATOR} ")
     text = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, r"[\[\],]", " "))
     offsets, numbers = unpack_lists(pc.utf8_split_whitespace(text))
-    return _scan(offsets, numbers.cast(pa.uint8()).to_numpy(), _number_meanings(puzzle))
+    return _scan(offsets, numbers.cast(pa.uint8()).to_numpy(), _number_meanings(puzzle, symbols))
 
 
 def _innermost(kind: pa.DataType) -> pa.DataType:
@@ -137,22 +150,20 @@ def _join(offsets: NDArray[np.int64], parts: pa.Array, gap: str, closing: str = 
     return pc.binary_join_element_wise(joined, pa.scalar(closing, kind), pa.scalar("", kind))
 
 
-def _lists_as_bytes(
-    boards: pa.Array, puzzle: Puzzle
-) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+def _lists_as_bytes(boards: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
     offsets, items = unpack_lists(boards)
     row_offsets, numbers = unpack_lists(items) if is_list(items.type) else (None, items)
     values = whole_numbers(numbers)
-    data = np.where((values >= 0) & (values < len(puzzle.alphabets[0])), values, _UNKNOWN)
+    data = np.where((values >= 0) & (values < _SPACE), values, _UNKNOWN)
     if row_offsets is None:
         return offsets, data.astype(np.uint8)
     with_separators = np.insert(data.astype(np.uint8), row_offsets[1:], _SEPARATOR)
     return offsets_of(np.diff(row_offsets) + 1)[offsets], with_separators
 
 
-def _number_meanings(puzzle: Puzzle) -> NDArray[np.uint8]:
-    meanings = np.arange(256, dtype=np.uint8)
-    meanings[len(puzzle.alphabets[0]) :] = _UNKNOWN
+def _number_meanings(puzzle: Puzzle, symbols: str) -> NDArray[np.uint8]:
+    values, meanings = number_values(puzzle, symbols), np.full(256, _UNKNOWN, np.uint8)
+    meanings[list(values)] = list(values.values())
     meanings[_SEPARATOR] = _SEPARATOR
     return meanings
 

@@ -7,7 +7,14 @@ import pyarrow as pa
 
 from minmoves_solvers import MAX_SIDE
 from minmoves_solvers.columns import MISSING, NOT_WHOLE
-from minmoves_solvers.notation import FLAT_OR_ONE_ROW, MAX_BOARD_BYTES, Fault, Scan, symbol_values
+from minmoves_solvers.notation import (
+    FLAT_OR_ONE_ROW,
+    MAX_BOARD_BYTES,
+    Fault,
+    Scan,
+    number_values,
+    symbol_values,
+)
 from minmoves_solvers.puzzle import PUZZLES, Puzzle
 
 _EXPONENT = re.compile(r"\s*\d([.,]\d+)?[eE]\+\d+\s*|\s*\d+\.0\s*")
@@ -60,8 +67,10 @@ class Refusals:
             advice = "write one symbol a cell and / between rows"
             return f"some cells are spaced and some are not; {advice}"
         if text is None or text.lstrip().startswith("["):
-            highest = len(self.puzzle.alphabets[0]) - 1
-            return f"{row} has a cell that is not a whole number from 0 to {highest}"
+            numbers = number_values(self.puzzle, self.symbols)
+            if any(number != value for number, value in numbers.items()):
+                return f"{row} has a number that is not among the symbols ({self.symbols})"
+            return f"{row} has a cell that is not a whole number from 0 to {max(numbers)}"
         if _EXPONENT.fullmatch(text):
             return f"{text.strip()!r} is a board that was turned into a number; save boards as text"
         values = symbol_values(self.puzzle, self.symbols)

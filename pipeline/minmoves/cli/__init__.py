@@ -11,8 +11,9 @@ from typing import Annotated
 import typer
 
 from minmoves import __version__
-from minmoves.cli import boards, judge, results, session
+from minmoves.cli import boards, judge, options, results, session
 from minmoves.errors import MinmovesError
+from minmoves.process_limits import within_limits
 
 app = typer.Typer(
     name="minmoves",
@@ -30,7 +31,7 @@ for command in (
     results.show,
     boards.puzzles,
 ):
-    app.command()(command)
+    app.command(cls=options.Command)(command)
 app.add_typer(judge.app, name="judge")
 
 
@@ -58,7 +59,8 @@ def _root(
 def main() -> None:
     session.begin()
     try:
-        app()
+        with within_limits():
+            app()
     except MinmovesError as error:
         if isinstance(error.__cause__, BrokenPipeError):  # as after `| head`, which is no news
             os._exit(128 + signal.SIGPIPE)

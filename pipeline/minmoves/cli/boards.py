@@ -31,7 +31,8 @@ def solve(
     overwrite: options.Overwrite = False,
     restart: Annotated[bool, typer.Option("--restart", help="Discard an unfinished run.")] = False,
     reuse: Annotated[
-        Path | None, typer.Option(metavar="OLD_RESULTS", help="Take over its proven answers.")
+        list[Path] | None,
+        typer.Option(metavar="OLD_RESULTS", help="Take over its answers. May be repeated."),
     ] = None,
     puzzle: options.Puzzle = None,
     format: options.Format = None,

@@ -53,7 +53,7 @@ def solve(name: ProblemName) -> None:
     sys.stdout.buffer.write(text.encode())
 
 
-@app.command()
+@app.command(cls=options.Command)
 def make(
     name: ProblemName,
     folder: Annotated[

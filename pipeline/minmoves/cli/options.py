@@ -1,12 +1,29 @@
 """The options that several commands take. `minmoves.job` checks their values."""
 
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
+from minmoves.cli.session import say
 from minmoves.job import ENGINES
+
+
+class Command(TyperCommand):
+    """Of a repeated option the last value wins, as scripts may expect, but not in silence."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        unparsed = list(args)
+        rest = super().parse_args(ctx, args)
+        values, _, order = self.make_parser(ctx).parse_args(unparsed)
+        for option, count in Counter(order).items():
+            if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                last = values[str(option.name)]
+                say(f"warning: {option.opts[0]} is given {count} times; only {last} counts")
+        return rest
 
 
 def _option(

@@ -70,6 +70,8 @@ def say_summary(summary: Summary, output: str) -> None:
     say(f"  status      {listed(summary.counts)}")
     if summary.resumed or summary.reused:
         say(f"  taken over  {listed({'resumed': summary.resumed, 'reused': summary.reused})}")
+    if summary.reused or summary.trusted:
+        say(f"  on trust    {counted(summary.trusted, 'row')}, too hard to prove again in passing")
     if summary.slowest_ns:
         times = {"median": summary.median_ns, "p99": summary.p99_ns, "slowest": summary.slowest_ns}
         say(f"  solve time  {', '.join(f'{name} {duration(ns)}' for name, ns in times.items())}")

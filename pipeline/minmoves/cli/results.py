@@ -43,6 +43,17 @@ def grade(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write each board's grade.")
     ] = None,
+    moves: Annotated[
+        str | None,
+        typer.Option(
+            metavar="cell|row-col|grid",
+            help="How presses are written. Without it, (1,2) and [[1,2]] are a row and a column.",
+        ),
+    ] = None,
+    base: Annotated[
+        int,
+        typer.Option(min=0, max=1, metavar="0|1", help="What rows, columns and cells count from."),
+    ] = 0,
     as_json: options.Json = False,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -54,11 +65,12 @@ def grade(
     from minmoves.formats.catalog import table_writer
     from minmoves.grade import Grader
     from minmoves.output import whole_file
+    from minmoves.submitted_moves import Convention
 
     if STANDARD_STREAM in (results, output):
         raise UsageError("grade reads its results from a file, and -o must name one")
     session.announce_compiling()
-    grader = Grader(results, answers)
+    grader = Grader(results, answers, Convention(moves and moves.lower(), base))
     if output is None:
         deque(grader.graded(), maxlen=0)
     else:
@@ -127,6 +139,10 @@ def show(
 
     session.announce_compiling()
     if row is not None:
+        if any(flag is not None for flag in (size, start, symbols, time_limit)):
+            session.say(
+                "warning: a result's own columns say how it is read; the options are unused"
+            )
         story = tell(result_row(Path(subject), row), f"row {row} of {subject}")
     else:
         reading = {"puzzle": puzzle, "size": size, "start": start, "symbols": symbols}

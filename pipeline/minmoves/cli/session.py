@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import os
 import signal
 import sys
 from contextlib import suppress
@@ -34,6 +35,7 @@ class _WithoutPandas(MetaPathFinder):
 
 
 def begin() -> None:
+    os.environ.pop("NUMBA_DISABLE_JIT", None)  # meant for other programs: kernels need compiling
     sys.meta_path.insert(0, _WithoutPandas())
     # Collecting garbage among the libraries' own objects is a quarter of a short run.
     gc.set_threshold(200_000)

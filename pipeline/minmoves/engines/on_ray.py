@@ -14,20 +14,23 @@ import pyarrow as pa
 
 import minmoves_solvers
 from minmoves.engines import machine, ray_session
-from minmoves.engines.seam import Engine, WorkerLostError
+from minmoves.engines.seam import Engine, WorkerCrashedError, WorkerLostError
 from minmoves.errors import RunError
 from minmoves.job import Running
+from minmoves.process_limits import require_room_for_ray
 from minmoves_solvers.shard import Report, Shard
 
 log = logging.getLogger(__name__)
 
 _SURVEY_SECONDS = 1.0
+_RAYLET_DIED = "Ray's node process (the raylet) died; the same command carries on from here"
 # How many parts of its version each dependency must share with the driver's.
 _MATCHED = {"numpy": 1, "pyarrow": 1, "numba": 2}
 
 
 @contextmanager
 def ray_engine(running: Running) -> Iterator[Engine]:
+    require_room_for_ray()
     with ExitStack() as stack:
         memory_share = None
         if ray_session.is_running():
@@ -97,6 +100,12 @@ class RayEngine(Engine):
             future.set_result(pickle.loads(result))
         except (errors.RayTaskError, errors.TaskUnschedulableError) as error:
             future.set_exception(RunError(f"a Ray task failed: {error}"))
+        except errors.RuntimeEnvSetupError as error:
+            future.set_exception(RunError(f"Ray cannot set up its workers: {str(error).strip()}"))
+        except errors.LocalRayletDiedError:
+            future.set_exception(RunError(_RAYLET_DIED))
+        except (errors.WorkerCrashedError, errors.OutOfMemoryError) as error:
+            future.set_exception(WorkerCrashedError(type(error).__name__))
         except errors.RayError as error:
             future.set_exception(WorkerLostError(type(error).__name__))
         except BaseException as error:
@@ -108,8 +117,10 @@ class RayEngine(Engine):
     def _survey(self) -> list[dict[str, float]]:
         """The resources of the nodes that can work, looked up afresh so that newcomers are used."""
         if self._nodes is None or time.monotonic() - self._surveyed_at > _SURVEY_SECONDS:
-            alive = (node["Resources"] for node in self._ray.nodes() if node["Alive"])
-            nodes = [node for node in alive if node.get("CPU", 0) >= 1]
+            alive = {n["NodeID"]: n["Resources"] for n in self._ray.nodes() if n["Alive"]}
+            if self._ray.get_runtime_context().get_node_id() not in alive:
+                raise RunError(_RAYLET_DIED)
+            nodes = [node for node in alive.values() if node.get("CPU", 0) >= 1]
             if not nodes and self._nodes != []:
                 log.warning("no node of the cluster offers a CPU; waiting for one to join")
             self._nodes, self._surveyed_at = nodes, time.monotonic()

@@ -10,6 +10,7 @@ import ipaddress
 import logging
 import os
 import pkgutil
+import re
 import secrets
 import shutil
 import signal
@@ -17,7 +18,7 @@ import socket
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -85,7 +86,13 @@ def muted_ray(*, loopback: bool, token: str | None = None) -> Iterator[Any]:
 @contextmanager
 def private_instance(workers: int) -> Iterator[Any]:
     """A Ray of our own: on loopback, behind a fresh token, and leaving nothing behind."""
-    with _private_folder() as folder, muted_ray(loopback=True, token=secrets.token_hex(32)) as ray:
+    # A cluster's variables would lead it to that cluster's Redis, or into the enclosing job.
+    inherited = [name for name in os.environ if re.match("RAY_(?!memory_)", name)]
+    with (
+        _environment(dict.fromkeys(inherited)),
+        _private_folder() as folder,
+        muted_ray(loopback=True, token=secrets.token_hex(32)) as ray,
+    ):
         options = {
             "address": "local",
             "num_cpus": workers,
@@ -167,17 +174,22 @@ def _nothing(*_arguments: Any, **_keywords: Any) -> None:
 
 
 @contextmanager
-def _environment(values: dict[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in values}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
+def _environment(values: Mapping[str, str | None]) -> Iterator[None]:
+    """None unsets a variable."""
+
+    def apply(wanted: Mapping[str, str | None]) -> None:
+        for name, value in wanted.items():
             if value is None:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
+
+    before = {name: os.environ.get(name) for name in values}
+    apply(values)
+    try:
+        yield
+    finally:
+        apply(before)
 
 
 @contextmanager

@@ -7,7 +7,11 @@ from minmoves_solvers.shard import Report, Shard
 
 
 class WorkerLostError(Exception):
-    """The process or the node went away, which may or may not be a board's doing."""
+    """A task's node, or its result, went away. No board is to blame for that."""
+
+
+class WorkerCrashedError(WorkerLostError):
+    """The process itself died, which may be a board's doing."""
 
 
 class Engine(ABC):

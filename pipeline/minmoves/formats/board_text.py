@@ -1,7 +1,8 @@
 """Boards alone, as text: `lines` has one a line, `grids` a row a line."""
 
 import math
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import IO
 
 import numpy as np
@@ -19,12 +20,17 @@ from minmoves_solvers.puzzle import PUZZLES
 COLOURS = PUZZLES["flood"].alphabets[0]
 # Printable ASCII without separators, brackets, or the decimal marks of a mangled number.
 _FLAT = r"^[!-+\-0-Z^-{}~]+$"
+_BARRED = re.compile(r"[^|\s](?:\|[^|\s])+")
 _SYMBOL_OF_NUMBER = {str(number): symbol for number, symbol in enumerate(COLOURS)}
 _SCHEMA = pa.schema({"board": pa.string()})
 
 
 def has_comments(reading: Reading) -> bool:
     return "#" not in (reading.symbols or "")
+
+
+def is_comment(line: str, reading: Reading) -> bool:
+    return line[:2].rstrip() == "#" and has_comments(reading)
 
 
 def read_lines(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
@@ -58,7 +64,7 @@ def paragraphs(source: Source, reading: Reading) -> Iterator[list[str]]:
     rows: list[str] = []
     size = 0
     for number, line in numbered_lines(source, reading.encoding):
-        if line and not (has_comments(reading) and line.split(maxsplit=1)[0] == "#"):
+        if line and not is_comment(line, reading):
             rows.append(line)
             size += len(line)
             if size > MAX_LINE:
@@ -72,7 +78,11 @@ def paragraphs(source: Source, reading: Reading) -> Iterator[list[str]]:
 
 def read_grids(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
     def board(rows: list[str]) -> dict[str, str]:
-        return {"board": joined([_packed(row, is_numeric=not reading.symbols) for row in rows])}
+        cells = [row_cells(row, reading) for row in rows]
+        if len(rows) > 1 and all("/" in row or "|" in row for row in map("".join, cells)):
+            cause = f"rows such as {rows[0][:40]!r} are whole boards; say --format lines"
+            raise source.error(cause)
+        return {"board": grid_text(cells, reading)}
 
     return record_batches(map(board, paragraphs(source, reading)), _SCHEMA)
 
@@ -91,14 +101,30 @@ def colour_symbol(number: str) -> str | None:
     return _SYMBOL_OF_NUMBER.get(number)
 
 
-def _packed(row: str, *, is_numeric: bool) -> str:
-    """A row without its spaces. One that makes no sense stays as it is, to become `invalid`."""
+def row_cells(row: str, reading: Reading, width: int = 0) -> Sequence[str]:
+    """A row's cells, packed or set apart. `12` is one cell only where the width is known as 1."""
     row = row.removesuffix("/").removesuffix("|")
+    if _BARRED.fullmatch(row):
+        return row.split("|")
+    for mark in ",;":
+        if mark in row and mark not in (reading.symbols or ""):
+            cells = [cell.strip() for cell in row.rstrip(f"{mark} \t").split(mark)]
+            if all(0 < len(cell) <= 2 for cell in cells):
+                row = " ".join(cells)
     cells = row.split()
-    if len(cells) < 2:
-        return row
+    return cells if len(cells) > 1 or (width == 1 and colour_symbol(row)) else row
+
+
+def grid_text(rows: list[Sequence[str]], reading: Reading) -> str:
+    return joined([_packed(cells, is_numeric=not reading.symbols) for cells in rows])
+
+
+def _packed(cells: Sequence[str], *, is_numeric: bool) -> str:
+    """A row that makes no sense keeps its spaces, to become `invalid`."""
+    if isinstance(cells, str):
+        return cells
     symbols = [cell if len(cell) == 1 else is_numeric and colour_symbol(cell) for cell in cells]
-    return "".join(map(str, symbols)) if all(symbols) else row
+    return "".join(map(str, symbols)) if all(symbols) else " ".join(cells)
 
 
 def texts_in_order(groups: list[Group]) -> list[str]:

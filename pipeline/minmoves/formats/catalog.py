@@ -1,6 +1,7 @@
 """The formats by name, and reading any of them."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -10,16 +11,22 @@ from typing import IO
 import pyarrow as pa
 
 from minmoves.errors import InputError, UsageError
-from minmoves.formats import board_text, delimited, jsonl, ninety_nine, parquet, tatham
-from minmoves.formats.detect import BY_SUFFIX, detect_format
+from minmoves.formats import board_text, delimited, jsonl, ninety_nine, parquet, sized, tatham
+from minmoves.formats.detect import BY_SUFFIX, detect_format, refuse_markup
 from minmoves.formats.sources import Source
-from minmoves.formats.tables import list_names, with_whole_numbers_typed
+from minmoves.formats.tables import (
+    MAX_COLUMNS,
+    TOO_MANY_COLUMNS,
+    list_names,
+    with_whole_numbers_typed,
+)
 from minmoves.job import STANDARD_STREAM, Reading
 from minmoves.judges import inputs
 from minmoves.judges.problems import PROBLEMS
 
 log = logging.getLogger(__name__)
 
+_PLAIN_TEXT = ("lines", "grids")  # these take any line for a board
 Reader = Callable[[Source, Reading], Iterator[pa.RecordBatch]]
 TableWriter = Callable[[Iterable[pa.RecordBatch], pa.Schema, IO[bytes]], None]
 
@@ -46,6 +53,10 @@ FORMATS = {
     "jsonl": Format(jsonl.read, "An object a line", '{"board": [[0, 1], [1, 2]]}', jsonl.write),
     "lines": Format(board_text.read_lines, "A board a line", "012/112/221\n0120"),
     "grids": Format(board_text.read_grids, "A row a line, a blank line between boards", "012\n112"),
+    "sized": Format(sized.read, "Grids, each under a line with its size", "2 3\n012\n112"),
+    "sized-start": Format(
+        sized.read_with_start, "A Flood-It grid under its size and start cell", "2 3\n1 1\n012\n112"
+    ),
     "99problems": Format(ninety_nine.read, "A Flood-It board a file", "2 2 10\n1 10 10 2\n0"),
     "tatham": Format(tatham.read, "Game IDs of Simon Tatham's Flood and Flip", "3x2:012112,4"),
 } | {
@@ -54,16 +65,24 @@ FORMATS = {
 }
 
 
-def read_table(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
-    """One file's rows, with its partition columns. Batches may differ in their columns' types."""
+def format_of(source: Source, reading: Reading) -> str:
     name = reading.format or detect_format(source, reading)
     if name not in FORMATS:
         raise UsageError(f"unknown format {name!r}; the formats are {', '.join(FORMATS)}")
+    return name
+
+
+def read_table(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
+    """One file's rows, with its partition columns. Batches may differ in their columns' types."""
+    name = format_of(source, reading)
+    if name in _PLAIN_TEXT:
+        refuse_markup(source, reading)
     rows = 0
     for batch in FORMATS[name].read(source, reading):
         names, rows = batch.schema.names, rows + len(batch)
-        if len(set(names)) < len(names):
-            repeated = sorted({name for name in names if names.count(name) > 1})
+        if len(names) > MAX_COLUMNS:
+            raise source.error(TOO_MANY_COLUMNS)
+        if repeated := sorted(name for name, count in Counter(names).items() if count > 1):
             raise source.error(f"more than one column is called {list_names(repeated)}")
         for key, text in source.partitions.items():
             if key not in names:

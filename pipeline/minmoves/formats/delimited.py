@@ -11,7 +11,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from minmoves.formats.sources import Source
-from minmoves.formats.tables import as_text, list_names, loosely, with_whole_numbers_typed
+from minmoves.formats.tables import (
+    MAX_COLUMNS,
+    TOO_MANY_COLUMNS,
+    as_text,
+    list_names,
+    loosely,
+    with_whole_numbers_typed,
+)
 from minmoves.formats.text import MAX_LINE, count_lines, raw_chunks
 from minmoves.job import Reading
 
@@ -54,6 +61,8 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
         cause = f"no header names the column {reading.board_column!r}"
         found = f"the first line has {list_names(names)}"
         raise source.error(f"{cause}; {found}" if first else "the file is empty")
+    if len(header.names) > MAX_COLUMNS:
+        raise source.error(TOO_MANY_COLUMNS)
     names = [name or f"column_{place}" for place, name in enumerate(header.names, 1)]
     header = header._replace(names=names)
     text_columns = (*_ALWAYS_TEXT, loosely(reading.board_column))
@@ -162,18 +171,21 @@ def _without_stray_spaces(text: str, delimiter: str) -> str:
 def _has_content(columns: list[pa.Array]) -> pa.Array:
     found = columns[0].is_valid()
     for column in columns[1:]:
-        found = pc.or_(found, column.is_valid())
+        if column.null_count < len(column):
+            found = pc.or_(found, column.is_valid())
     return found
 
 
 def _guarded(column: pa.Array) -> pa.Array:
     kind = column.type
+    if pa.types.is_null(kind):
+        return pa.nulls(len(column), pa.string())
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         return column
     return pc.replace_substring_regex(as_text(column), f"^({_FORMULA_START})", r"'\1")
 
 
 def _unguarded(text: pa.Array) -> pa.Array:
-    if not pc.any(pc.starts_with(text, "'")).as_py():
+    if text.null_count == len(text) or not pc.any(pc.starts_with(text, "'")).as_py():
         return text
     return pc.replace_substring_regex(text, f"^'({_FORMULA_START})", r"\1")

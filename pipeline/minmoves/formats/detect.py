@@ -2,15 +2,19 @@
 
 import math
 import re
+from collections.abc import Iterator
+from itertools import islice
 
-from minmoves.formats import delimited, ninety_nine, parquet, tatham
-from minmoves.formats.board_text import has_comments
+from minmoves.errors import InputError
+from minmoves.formats import delimited, ninety_nine, parquet, sized, tatham
+from minmoves.formats.board_text import is_comment, row_cells
 from minmoves.formats.sources import Source
 from minmoves.formats.text import plain_chunks
 from minmoves.job import Reading
 from minmoves.judges import inputs
 from minmoves.judges.problems import PROBLEMS
 from minmoves_solvers import MAX_SIDE
+from minmoves_solvers.puzzle import find_puzzle
 
 BY_SUFFIX = {
     ".parquet": "parquet",
@@ -23,6 +27,8 @@ BY_SUFFIX = {
     ".grids": "grids",
 }
 _SAMPLED_LINES = 5000  # more than the numbers of the largest 99problems file
+_MARKUP = re.compile(r"\s*<(?:[?!]|[A-Za-z][\w:.-]*[\s/>])")
+_HEADER = re.compile(r"[1-9][0-9]*(?:[\s,;]+[0-9]+){0,2}")
 
 
 def detect_format(source: Source, reading: Reading) -> str:
@@ -31,62 +37,130 @@ def detect_format(source: Source, reading: Reading) -> str:
             return "parquet"
     if source.suffix in BY_SUFFIX:
         return BY_SUFFIX[source.suffix]
+    refuse_markup(source, reading)
     _, text = next(plain_chunks(source, reading.encoding), (1, ""))
     is_json = text.lstrip().startswith(("{", "["))
     if not is_json and delimited.find_header(text, reading.board_column):
         return "csv"
-    sample = [line.strip() for line in text.split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES]]
-    if has_comments(reading):
-        sample = [line for line in sample if not re.match(r"#(\s|$)", line)]
-    lines = [line for line in sample if line]
-    if not lines:
+    sample = _Sample(source, reading, text)
+    if not sample.lines:
         raise source.error("the file is empty")
-    if lines[0].startswith("{") or source.suffix == ".json":
+    if sample.lines[0].startswith("{") or source.suffix == ".json":
         return "jsonl"
-    if any(map(tatham.LOOKS_LIKE.match, lines)):
+    if any(map(tatham.LOOKS_LIKE.match, sample.lines)):
         return "tatham"
-    if ninety_nine.fits(lines):
-        return "99problems"
-    choices = _board_layouts(sample, reading.size)
+    choices = sample.layouts_with_a_header() or sample.bare_layouts()
     # A judge's file does not say which judge, nor so which puzzle: it is named, never assumed.
-    judges = [name for name in PROBLEMS if inputs.fits(PROBLEMS[name], source, reading.encoding)]
-    if len(choices) == 1 and not (judges and len({len(line) for line in lines}) > 1):
+    if len(choices) == 1 and choices[0] not in PROBLEMS:
         return choices[0]
-    if choices or judges:
-        options = " or ".join(f"--format {name}" for name in choices + judges)
+    if choices:
+        options = " or ".join(f"--format {name}" for name in choices)
         raise source.error(f"its format cannot be told for certain; say {options}")
     raise source.error(
-        f"its format is not recognised (it begins {lines[0][:40]!r}); name one with --format: "
-        "parquet, csv, tsv, jsonl, lines, grids, 99problems, tatham or a judge (see `minmoves "
-        "puzzles`)"
+        f"its format is not recognised (it begins {sample.lines[0][:40]!r}); name one with "
+        "--format (see `minmoves puzzles`)"
     )
 
 
-def _board_layouts(sample: list[str], size: tuple[int, int] | None) -> list[str]:
-    """Which of `lines` and `grids` would make sense of most of the sample."""
-    grids = [part.split("\n") for part in re.split(r"\n\n+", "\n".join(sample).strip("\n"))]
-    lines = [line for grid in grids for line in grid]
-    if _most([re.search(r"[/|].|^\[", line) is not None or line.endswith("/") for line in lines]):
-        return ["lines"]
+def refuse_markup(source: Source, reading: Reading) -> None:
+    _, text = next(plain_chunks(source, reading.encoding), (1, ""))
+    if _MARKUP.match(text) and "<" not in (reading.symbols or ""):
+        raise source.error("this is markup, such as XML or HTML, a format that is not read")
 
-    def is_board(line: str) -> bool:
-        cells = _width(line)
+
+class _Sample:
+    """The first lines of a text file."""
+
+    def __init__(self, source: Source, reading: Reading, text: str) -> None:
+        self._source, self._reading = source, reading
+        self._puzzle = find_puzzle(reading.puzzle or "")
+        every = [line.strip() for line in text.split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES]]
+        kept = [pair for pair in enumerate(every, 1) if not is_comment(pair[1], reading)]
+        self._numbered = [(number, line) for number, line in kept if line]
+        self.lines = [line for _, line in self._numbered]
+        self._widths = [len(row_cells(line, reading)) for line in self.lines]
+        paragraphs = re.split(r"\n\n+", "\n".join(line for _, line in kept).strip("\n"))
+        widths = iter(self._widths)
+        self._grids = [list(islice(widths, part.count("\n") + 1)) for part in paragraphs]
+
+    def layouts_with_a_header(self) -> list[str]:
+        """Those that fit line by line, with whatever else then fits as well as they do."""
+        if ninety_nine.fits(self._source, self._numbered):
+            return ["99problems"]
+        found = [name for name in ("sized", "sized-start") if self._misfit(name) is None]
+        if not found:
+            return []
+        could_be_cells = self._puzzle is None or self._puzzle.floods or self.lines[0] == "1"
+        if could_be_cells and all(map(self._is_board, self._widths)):
+            found.append("lines")
+        if could_be_cells and all(map(self._is_grid, self._grids)):
+            found.append("grids")
+        return found + [
+            name
+            for name, problem in PROBLEMS.items()
+            if self._puzzle is None or problem.puzzle == self._puzzle.name
+            if inputs.fits(problem, self._source, self._reading.encoding)
+        ]
+
+    def bare_layouts(self) -> list[str]:
+        """Which of `lines` and `grids` make sense of most of it, unless it may have headers."""
+        choices, encoding = self._layouts_of_most(), self._reading.encoding
+        if len(choices) == 1 and len(set(self._widths)) == 1:
+            return choices
+        judges = [n for n, p in PROBLEMS.items() if inputs.begins_like(p, self._source, encoding)]
+        if not judges and self._has_headers():
+            others = "".join(f"; --format {name} reads it without headers" for name in choices)
+            raise InputError(f"{self._misfit('sized')} (taking it as --format sized){others}")
+        return choices + judges
+
+    def _misfit(self, layout: str) -> InputError | None:
+        read = sized.boards if layout == "sized" else sized.board_with_start
+        if layout == "sized-start" and self._puzzle and not self._puzzle.floods:
+            return self._source.error(f"{self._puzzle.name} has no start cell")
+        try:
+            lines = sized.content(self._source, self._reading)
+            list(islice(read(self._source, self._reading, lines), _SAMPLED_LINES // MAX_SIDE))
+        except InputError as error:
+            return error
+        return None
+
+    def _has_headers(self) -> bool:
+        """Whether it begins with numbers that are unlike its rows, or has a grid under its size."""
+        widths = self._widths
+        is_unlike = len(widths) > 1 and widths[0] <= 3 and widths[0] < widths[1]
+        if is_unlike and _HEADER.fullmatch(self.lines[0]) and not self._are_separated():
+            return True
+        return any(
+            widths[at] != cols and widths[at + 1 : at + 1 + rows] == [cols] * rows
+            for at, (rows, cols) in self._sizes()
+        )
+
+    def _sizes(self) -> Iterator[tuple[int, tuple[int, int]]]:
+        for at, line in enumerate(self.lines):
+            size = sized.size_in(line) if len(line) < 6 and line[0] != "0" else None
+            if size and min(size) > 1 and max(size) <= MAX_SIDE:
+                yield at, size
+
+    def _are_separated(self) -> bool:
+        return _most([bool(re.search(r"[/|].|^\[|/$", line)) for line in self.lines])
+
+    def _layouts_of_most(self) -> list[str]:
+        if self._are_separated():
+            is_barred = all(re.fullmatch(r"[^|](\|[^|])+\|?", line) for line in self.lines)
+            return ["lines", "grids"] if is_barred and len(self.lines) > 1 else ["lines"]
+        as_lines = _most(list(map(self._is_board, self._widths)))
+        if as_lines and len(self._grids) == len(self.lines):
+            return ["lines"]  # a flat text is a square, not a single row
+        as_grids = _most(list(map(self._is_grid, self._grids)))
+        return [name for name, fits in (("lines", as_lines), ("grids", as_grids)) if fits]
+
+    def _is_board(self, cells: int) -> bool:
+        size = self._reading.size
         return cells == math.prod(size) if size else math.isqrt(cells) ** 2 == cells
 
-    def is_grid(rows: list[str]) -> bool:
-        shape = (len(rows), _width(rows[0]))
-        is_even = all(_width(row) == shape[1] for row in rows)
-        return is_even and (shape == size if size else max(shape) <= MAX_SIDE)
-
-    as_lines, as_grids = _most(list(map(is_board, lines))), _most(list(map(is_grid, grids)))
-    if as_lines and len(grids) == len(lines):
-        return ["lines"]  # a flat text is a square, not a single row
-    return [name for name, fits in (("lines", as_lines), ("grids", as_grids)) if fits]
-
-
-def _width(line: str) -> int:
-    cells = line.removesuffix("|").split()
-    return len(cells) if len(cells) > 1 else len(line.removesuffix("|"))
+    def _is_grid(self, widths: list[int]) -> bool:
+        shape, size = (len(widths), widths[0]), self._reading.size
+        return len(set(widths)) == 1 and (shape == size if size else max(shape) <= MAX_SIDE)
 
 
 def _most(flags: list[bool]) -> bool:

@@ -19,26 +19,32 @@ from minmoves.job import Reading
 from minmoves_solvers.columns import plain
 
 _DEEPEST = 32
+_MOST_CELLS_A_BATCH = 1 << 20
+_MOST_LATE_KEYS = 1000  # each costs a cell in every row, so the table grows faster than the file
 
 
 def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
     is_empty = True
+    keys: set[str] = set()
+    most_keys = 0
     for first, text in plain_chunks(source, reading.encoding):
         lines = enumerate(text.split("\n"), first)
         records = {number: _parse(source, line, number) for number, line in lines if line.strip()}
-        columns = {}
-        for name in dict.fromkeys(name for record in records.values() for name in record):
-            values = [record.get(name) for record in records.values()]
-            if loosely(name) == loosely(reading.board_column) != "moves":
-                _refuse_numbers(source, dict(zip(records, values, strict=True)))
-            try:
-                columns[name.encode().decode()] = _column(values)
-            except UnicodeError:
-                cause = f"{name!r} has a broken \\u escape at or after this line"
-                raise source.error(cause, first) from None
-        if records:
-            is_empty = False
-            yield pa.record_batch(columns or {reading.board_column: pa.nulls(len(records))})
+        held: dict[int, dict[str, Any]] = {}
+        held_keys: dict[str, Any] = {}
+        for number, record in records.items():
+            keys.update(record)
+            most_keys, is_empty = max(most_keys, len(record)), False
+            if len(keys) > most_keys + _MOST_LATE_KEYS:
+                cause = f"the objects have over {_MOST_LATE_KEYS:,} more keys than any one of them"
+                raise source.error(f"{cause}; put what varies in values, not in keys", number)
+            held[number] = record
+            held_keys.update(record)
+            if len(held) * len(held_keys) > _MOST_CELLS_A_BATCH:
+                yield _batch(source, reading, held, held_keys)
+                held, held_keys = {}, {}
+        if held:
+            yield _batch(source, reading, held, held_keys)
     if is_empty:  # which is how a table without rows is written
         yield pa.record_batch({reading.board_column: pa.array([], pa.string())})
 
@@ -47,6 +53,22 @@ def write(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: IO[bytes])
     for batch in batches:
         rows = pa.record_batch([_for_json(column) for column in batch.columns], names=schema.names)
         file.write("".join(json_text(row) + "\n" for row in rows.to_pylist()).encode())
+
+
+def _batch(
+    source: Source, reading: Reading, records: dict[int, dict[str, Any]], names: Iterable[str]
+) -> pa.RecordBatch:
+    columns = {}
+    for name in names:
+        values = [record.get(name) for record in records.values()]
+        if loosely(name) == loosely(reading.board_column) != "moves":
+            _refuse_numbers(source, dict(zip(records, values, strict=True)))
+        try:
+            columns[name.encode().decode()] = _column(values)
+        except UnicodeError:
+            cause = f"{name!r} has a broken \\u escape at or after this line"
+            raise source.error(cause, min(records)) from None
+    return pa.record_batch(columns or {reading.board_column: pa.nulls(len(records))})
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

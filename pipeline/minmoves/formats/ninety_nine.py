@@ -1,10 +1,11 @@
 """Philipp von Manteuffel's 99problems: `rows cols colours`, the cells, then the optimum."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import pyarrow as pa
 
+from minmoves.errors import InputError
 from minmoves.formats.board_text import COLOURS, colour_symbol, in_rows
 from minmoves.formats.sources import Source
 from minmoves.formats.text import is_whole_number, numbered_lines
@@ -17,15 +18,30 @@ _SCHEMA = pa.schema(
 
 
 def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
-    numbers = _numbers(source, reading)
+    return _read(source, numbered_lines(source, reading.encoding))
+
+
+def fits(source: Source, lines: list[tuple[int, str]]) -> bool:
+    """Whether these lines hold exactly what their header announces."""
+    try:
+        return any(_read(source, lines)) and len({len(line.split()) for _, line in lines}) > 1
+    except InputError:
+        return False
+
+
+def _read(source: Source, lines: Iterable[tuple[int, str]]) -> Iterator[pa.RecordBatch]:
+    numbers = _numbers(source, lines)
     header = list(islice(numbers, 3))
     if len(header) < 3:
         raise source.error("the file must begin with rows, columns and colours")
-    (line, rows), (_, cols), (_, colours) = header
+    (first_line, rows), (_, cols), (last_line, colours) = header
+    line = first_line
     if not (1 <= rows <= MAX_SIDE and 1 <= cols <= MAX_SIDE):
         raise source.error(f"the board is {rows}x{cols}; sides go from 1 to {MAX_SIDE}", line)
     cells = ""
     for line, colour in islice(numbers, rows * cols):
+        if line == last_line != first_line:
+            raise source.error("the first line must have rows, columns and colours", first_line)
         symbol = colour_symbol(str(colour))
         if symbol is None or colour > colours:
             raise source.error(f"colour {colour} is over {min(colours, len(COLOURS) - 1)}", line)
@@ -42,17 +58,8 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
     yield pa.record_batch([[value] for value in values], schema=_SCHEMA)
 
 
-def fits(lines: list[str]) -> bool:
-    """Whether these lines hold exactly what their first three numbers announce."""
-    words = [word for line in lines for word in line.partition("#")[0].split()]
-    if len(words) < 5 or not all(map(is_whole_number, words)):
-        return False
-    widths = {len(line.split()) for line in lines if not line.startswith("#")}
-    return len(words) == int(words[0]) * int(words[1]) + 4 and len(widths) > 1
-
-
-def _numbers(source: Source, reading: Reading) -> Iterator[tuple[int, int]]:
-    for number, line in numbered_lines(source, reading.encoding):
+def _numbers(source: Source, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, int]]:
+    for number, line in lines:
         for word in line.partition("#")[0].split():
             if not is_whole_number(word):
                 raise source.error(f"{word[:40]!r} is not a whole number", number)

@@ -32,7 +32,9 @@ def bounded_batches(
             wanted = [file.schema.column(at).name for at in coded]
             # One row brings each column's whole dictionary with it.
             first = next(undecoded.iter_batches(1, [index], wanted, use_threads=False), None)
-            if first is not None and _longest_entry(first) > _LONGEST_ORDINARY:
+            is_long = first is not None and _longest_entry(first) > _LONGEST_ORDINARY
+            del first
+            if is_long:
                 for batch in undecoded.iter_batches(rows, [index], use_threads=False):
                     yield from _decoded_in_parts(batch, schema)
                 continue

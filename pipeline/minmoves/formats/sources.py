@@ -35,6 +35,7 @@ class Source:
     path: Path
     partitions: dict[str, str | None] = field(default_factory=dict)
     copy: IO[bytes] | None = None  # of a stream that can be read only once
+    time_unit: str | None = None  # for Parquet's INT96 timestamps; None to go by its own values
 
     @property
     def suffix(self) -> str:

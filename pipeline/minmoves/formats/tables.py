@@ -15,6 +15,8 @@ from minmoves_solvers.columns import is_list, is_text, plain
 
 BLOCK_ROWS = 1 << 16
 BLOCK_BYTES = 16 << 20
+MAX_COLUMNS = 20_000  # more than a spreadsheet has
+TOO_MANY_COLUMNS = f"it has over {MAX_COLUMNS:,} columns"
 _RECORDS_A_BATCH = 2048
 
 
@@ -106,21 +108,33 @@ def as_text(column: pa.Array) -> pa.Array:
 
 def merged_schema(schema: pa.Schema, other: pa.Schema) -> pa.Schema:
     """The columns of both. One whose types cannot be reconciled becomes text."""
-    types = dict(zip(schema.names, schema.types, strict=True))
-    for name, kind in zip(other.names, other.types, strict=True):
-        if types.setdefault(name, kind) != kind:
-            pair = [pa.schema({name: types[name]}), pa.schema({name: kind})]
-            try:
-                types[name] = pa.unify_schemas(pair, promote_options="permissive").types[0]
-            except pa.ArrowException:
-                types[name] = pa.string()
-    return pa.schema(types)
+    fields = {field.name: field for field in schema}
+    for field in other:
+        known = fields.setdefault(field.name, field.with_nullable(True))
+        if known.type != field.type:
+            fields[field.name] = pa.field(field.name, _common_type(known.type, field.type))
+    if len(fields) > MAX_COLUMNS:
+        raise InputError(f"the input as a whole: {TOO_MANY_COLUMNS}")
+    return pa.schema(fields.values())
+
+
+def _common_type(one: pa.DataType, other: pa.DataType) -> pa.DataType:
+    pair = (one, other)
+    if any(map(pa.types.is_decimal, pair)) and any(map(pa.types.is_floating, pair)):
+        return pa.string()  # Arrow would round the decimals
+    try:
+        schemas = [pa.schema({"": kind}) for kind in pair]
+        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    except pa.ArrowException:
+        return pa.string()
 
 
 def conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
-    columns = []
+    if batch.schema == schema:
+        return pa.record_batch(batch.columns, schema=schema)
+    columns, own = [], dict(zip(batch.schema.names, batch.columns, strict=True))
     for name, kind in zip(schema.names, schema.types, strict=True):
-        column = batch[name] if name in batch.schema.names else pa.nulls(len(batch), kind)
+        column = own[name] if name in own else pa.nulls(len(batch), kind)
         try:
             if column.type != kind:
                 column = as_text(column) if kind == pa.string() else column.cast(kind)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import count, zip_longest
+from itertools import count, islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 MOST_BOARDS = 10_000_000
 LAST_NAME = "end"
+_SAMPLED_BOARDS = 5000
 _CLOSING_LINES = {Framing.UNTIL_ZERO: "0", Framing.NAMED: LAST_NAME}
 
 
@@ -114,22 +115,33 @@ def read_cases(problem: Problem, source: Source, encoding: str | None = None) ->
         log.warning("%s lacks its closing line; it may have been cut short", source.name)
 
 
-def fits(problem: Problem, source: Source, encoding: str | None) -> bool:
+def begins_like(problem: Problem, source: Source, encoding: str | None) -> bool:
     try:
         return next(_Parser(problem, source, encoding).cases(), None) is not None
     except InputError:
         return False
 
 
-def board_record(problem: Problem, case: Case) -> dict[str, str]:
-    alphabet = np.frombuffer(PUZZLES[problem.puzzle].alphabets[0].encode(), np.uint8)
+def fits(problem: Problem, source: Source, encoding: str | None) -> bool:
+    """Whether the file is this judge's to its closing line, or for as far as is sampled."""
+    try:
+        parser = _Parser(problem, source, encoding)
+        return bool(list(islice(parser.cases(), _SAMPLED_BOARDS))) and not parser.lacks_closing_line
+    except InputError:
+        return False
+
+
+def board_record(problem: Problem, case: Case, symbols: str = "") -> dict[str, str]:
+    alphabet = np.frombuffer((symbols or PUZZLES[problem.puzzle].alphabets[0]).encode(), np.uint8)
     board = in_rows(alphabet[case.cells].tobytes().decode(), case.cells.shape[1])
     return {"id": case.name, "puzzle": problem.puzzle, "board": board}
 
 
 def read_as_table(problem: Problem, source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
     names = ["id"] * (problem.framing is Framing.NAMED) + ["puzzle", "board"]
-    records = map(partial(board_record, problem), read_cases(problem, source, reading.encoding))
+    # The user's symbols speak of the file's own characters, so those must not be translated first.
+    spell = partial(board_record, problem, symbols=_symbols_of(problem) if reading.symbols else "")
+    records = map(spell, read_cases(problem, source, reading.encoding))
     return record_batches(records, pa.schema(dict.fromkeys(names, pa.string())))
 
 

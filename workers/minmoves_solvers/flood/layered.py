@@ -37,7 +37,19 @@ _CANDIDATES_PER_DIVER = 32
 
 _NO_SOLUTION = 1 << 20
 _TRAIL_PER_CANDIDATE = 4
-_LEAST_CAPACITY = _FIRST_DIVE_AT * MAX_COLOURS + LANES  # whatever the limit: one dive must fit
+# Whatever the limit, the first dive must fit. It starts from the children of too few to dive from.
+_WIDEST_FIRST_DIVE = max(_FIRST_DIVE_AT, _FIRST_DIVE_AT * MAX_COLOURS // _CANDIDATES_PER_DIVER)
+_LEAST_CAPACITY = _WIDEST_FIRST_DIVE * MAX_COLOURS + 2 * LANES
+
+
+class Dives(NamedTuple):
+    """Tests make them early and narrow, since good dives would hide an unsound cut."""
+
+    first_at: int = _FIRST_DIVE_AT
+    first_width: int = _FIRST_WIDTH
+
+
+DIVES = Dives()
 
 
 class Workspace(NamedTuple):
@@ -61,14 +73,20 @@ class Workspace(NamedTuple):
             sieve=Sieve.allocate(words, capacity),
             exact=ints(capacity * words),
             beam=ints(capacity // _CANDIDATES_PER_DIVER * words),
-            trail=ints(max(capacity * _TRAIL_PER_CANDIDATE, capacity + _FIRST_DIVE_AT * cells)),
+            trail=ints(max(capacity * _TRAIL_PER_CANDIDATE, capacity + _WIDEST_FIRST_DIVE * cells)),
             best_path=ints(cells + 1, np.int32),
         )
 
 
 @entry
 def solve_layered(
-    boards: Boards, survey: Survey, graph: Graph, work: Workspace, meter: Meter, answers: Answers
+    boards: Boards,
+    survey: Survey,
+    graph: Graph,
+    work: Workspace,
+    dives: Dives,
+    meter: Meter,
+    answers: Answers,
 ) -> None:
     """Solve the boards that are still pending."""
     cells = boards.rows * boards.cols
@@ -83,14 +101,16 @@ def solve_layered(
         size = Size(regions, name_colours(board, regions, survey, graph), (regions + 63) >> 6)
         link_regions(regions, survey, graph)
         list_by_colour(regions, size.colours, survey, graph)
-        best, lower = _search(graph, size, work, meter)
+        best, lower = _search(graph, size, work, dives, meter)
         moves = skip(answers.moves, index * cells)
         length = spell_out(graph, size, work.best_path, best, survey.marks, moves)
         end_board(meter, answers, index, length, length - (best - lower))
 
 
 @folded
-def _search(graph: Graph, size: Size, work: Workspace, meter: Meter) -> tuple[int, int]:
+def _search(
+    graph: Graph, size: Size, work: Workspace, dives: Dives, meter: Meter
+) -> tuple[int, int]:
     """The depth of the best solution found, and a depth that none can beat.
 
     The root is the start region alone, so the first move only exposes its neighbours.
@@ -98,7 +118,7 @@ def _search(graph: Graph, size: Size, work: Workspace, meter: Meter) -> tuple[in
     for word in range(size.words):
         work.exact[word] = word == 0
     candidates, layer = work.candidates, Layer(work.exact, 1, 0)
-    best, lower, depth, dive_at = _NO_SOLUTION, 1, 0, _FIRST_DIVE_AT
+    best, lower, depth, dive_at = _NO_SOLUTION, 1, 0, dives.first_at
     set_exempt(meter, True)
     while lower < best:
         depth += 1
@@ -115,7 +135,7 @@ def _search(graph: Graph, size: Size, work: Workspace, meter: Meter) -> tuple[in
         trail_end, width, left_out = layer.trail_at + layer.size, 0, _NO_SOLUTION
         beam = Layer(work.beam, 0, 0)
         if count >= dive_at:
-            width = larger(_FIRST_WIDTH, count // _CANDIDATES_PER_DIVER)
+            width = larger(dives.first_width, count // _CANDIDATES_PER_DIVER)
             dive_at = count * _GROWTH_BETWEEN_DIVES
             left_out = depth + bound_at(candidates, width)
             beam = _select(size, work, width, count, work.beam, trail_end + count, meter)
@@ -127,6 +147,7 @@ def _search(graph: Graph, size: Size, work: Workspace, meter: Meter) -> tuple[in
         if is_halted(meter):
             break
     set_exempt(meter, False)
+    assert best != _NO_SOLUTION, "the first dive ran out of room"
     return best, smaller(lower, best)
 
 

@@ -23,7 +23,7 @@ def solve(boards: Boards, meter: Meter, answers: Answers) -> None:
         survey, graph = Survey.allocate(boards.rows, boards.cols), Graph.allocate(cells)
         key = (cells, meter.memory_limit)
         work = vars(_spare).pop("workspaces", {}).get(key) or _largest_workspace(*key)
-        layered.solve_layered(boards, survey, graph, work, meter, answers)
+        layered.solve_layered(boards, survey, graph, work, layered.DIVES, meter, answers)
         if answers.nodes.array.max() < _KEPT_BELOW_NODES:
             _spare.workspaces = {key: work}
 

@@ -10,7 +10,14 @@ import numpy as np
 
 from minmoves_solvers.batch import Answers, Boards
 from minmoves_solvers.flood.graph import MAX_COLOURS
-from minmoves_solvers.meter import Meter, begin_board, count_nodes, end_board, nodes_left
+from minmoves_solvers.meter import (
+    Meter,
+    begin_board,
+    count_nodes,
+    end_board,
+    nodes_left,
+    pause_board,
+)
 from minmoves_solvers.native.bits import low_bits, lowest_bit, popcount, shift_down, smaller
 from minmoves_solvers.native.jit import entry, inline, kernel
 from minmoves_solvers.native.span import Ints, ints, skip
@@ -71,7 +78,7 @@ def solve_in_word(
         depth, nodes = _deepen(bits, stack, colours, index, smaller(_MOST_NODES, nodes_left(meter)))
         count_nodes(meter, nodes)
         if depth < 0:
-            end_board(meter, answers, index, 1, 0)
+            pause_board(meter, answers, index)
         else:
             moves = skip(answers.moves, index * cells)
             length = _spell_out(bits, stack, colours, depth, flood, opening, moves)

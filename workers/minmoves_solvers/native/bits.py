@@ -11,6 +11,8 @@ from numba.extending import intrinsic
 from minmoves_solvers.native.jit import inline
 
 I1, I32, I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
+# On macOS the monotonic clock counts sleep, so a closed lid would use up a board's time.
+_CLOCK = getattr(time, "CLOCK_UPTIME_RAW", time.CLOCK_MONOTONIC)
 
 
 def instruction(signature: Any, emit: Callable[..., Any]) -> Any:
@@ -32,7 +34,7 @@ def _emit_clock(builder: Any) -> Any:
     timespec = cgutils.alloca_once(builder, ir.LiteralStructType([I64, I64]))
     prototype = ir.FunctionType(I32, [I32, timespec.type])
     clock_gettime = cgutils.get_or_insert_function(builder.module, prototype, "clock_gettime")
-    builder.call(clock_gettime, [I32(time.CLOCK_MONOTONIC), timespec])
+    builder.call(clock_gettime, [I32(_CLOCK), timespec])
     seconds, nanoseconds = cgutils.unpack_tuple(builder, builder.load(timespec), 2)
     return builder.add(builder.mul(seconds, I64(10**9)), nanoseconds)
 

@@ -35,11 +35,11 @@ def seconds_spent() -> float:
 
 
 def load_or_build(
-    name: str, signature: tuple[Any, ...], build: Callable[[tuple[Any, ...]], Any]
+    name: str, identity: str, signature: tuple[Any, ...], build: Callable[[tuple[Any, ...]], Any]
 ) -> Any:
     """The callable machine code of one entry kernel."""
     started_at = time.perf_counter()
-    key = hashlib.sha256(f"{_build_identity()}{signature}".encode()).hexdigest()[:24]
+    key = hashlib.sha256(f"{_build_identity()}{identity}{signature}".encode()).hexdigest()[:24]
     paths = [folder / f"{name}-{key}" for folder in _folders()]
     compiled = _load(paths)
     if compiled is None:

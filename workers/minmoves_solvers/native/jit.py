@@ -6,6 +6,7 @@ that it calls, so a run pays only for the solvers it needs. Kernels allocate not
 
 from collections.abc import Callable, Hashable
 from functools import wraps
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -50,10 +51,22 @@ def entry(function: Function) -> Function:
         kinds = _kind_of(arguments)
         if kinds not in loaded:
             name = f"{function.__module__}.{function.__name__}"
-            loaded[kinds] = cache.load_or_build(name, tuple(map(numba.typeof, arguments)), build)
+            signature = tuple(map(numba.typeof, arguments))
+            loaded[kinds] = cache.load_or_build(name, _identity(function), signature, build)
         return loaded[kinds](*arguments)
 
     return cast(Function, call)
+
+
+def _identity(value: Any) -> str:
+    """What tells a function from any other of its name: where it stands, and what it encloses."""
+    value = getattr(value, "py_func", value)
+    if isinstance(value, FunctionType):
+        enclosed = [_identity(cell.cell_contents) for cell in value.__closure__ or ()]
+        return f"{value.__module__}.{value.__qualname__}:{value.__code__.co_firstlineno}{enclosed}"
+    if not isinstance(value, int | float | str):
+        raise TypeError(f"a kernel may enclose only kernels and plain constants, not {value!r}")
+    return repr(value)
 
 
 def _kind_of(value: Any) -> Hashable:

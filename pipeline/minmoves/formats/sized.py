@@ -1,0 +1,87 @@
+"""Grids under a header: `sized` has a size above each, `sized-start` a size and a start cell."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from minmoves.formats.board_text import grid_text, is_comment, row_cells
+from minmoves.formats.sources import Source
+from minmoves.formats.tables import record_batches
+from minmoves.formats.text import numbered_lines
+from minmoves.job import Reading
+from minmoves_solvers import MAX_SIDE
+
+Lines = Iterator[tuple[int, str]]
+
+_NUMBERS = re.compile(r"([0-9]{1,9})(?:\s*[\s,;]\s*([0-9]{1,9}))?[\s,;]*")
+_SCHEMA = pa.schema({"board": pa.string()})
+_START_SCHEMA = pa.schema(
+    {"puzzle": pa.string(), "board": pa.string(), "start_row": pa.int64(), "start_col": pa.int64()}
+)
+
+
+def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
+    return record_batches(boards(source, reading, content(source, reading)), _SCHEMA)
+
+
+def read_with_start(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
+    board = board_with_start(source, reading, content(source, reading))
+    return record_batches(board, _START_SCHEMA)
+
+
+def size_in(line: str) -> tuple[int, int] | None:
+    """`N` or `rows cols`."""
+    match = _NUMBERS.fullmatch(line)
+    return (int(match[1]), int(match[2] or match[1])) if match else None
+
+
+def boards(
+    source: Source, reading: Reading, numbered: Iterable[tuple[int, str]]
+) -> Iterator[dict[str, Any]]:
+    lines = iter(numbered)
+    for number, line in lines:
+        yield {"board": _grid(source, reading, lines, _size(source, number, line), number)}
+
+
+def board_with_start(
+    source: Source, reading: Reading, numbered: Iterable[tuple[int, str]]
+) -> Iterator[dict[str, Any]]:
+    lines = iter(numbered)
+    size = _size(source, *next(lines, (1, "")))
+    number, line = next(lines, (2, ""))
+    start = _NUMBERS.fullmatch(line)
+    if start is None or start[2] is None:
+        raise source.error(f"expected the start's row and column, but found {line[:40]!r}", number)
+    board = _grid(source, reading, lines, size, number)
+    for number, line in lines:
+        raise source.error(f"{line[:40]!r} follows the grid", number)
+    yield dict(zip(_START_SCHEMA.names, ("flood", board, *map(int, start.groups())), strict=True))
+
+
+def content(source: Source, reading: Reading) -> Lines:
+    lines = numbered_lines(source, reading.encoding)
+    return ((number, line) for number, line in lines if line and not is_comment(line, reading))
+
+
+def _size(source: Source, number: int, line: str) -> tuple[int, int]:
+    size = size_in(line)
+    if size is None:
+        raise source.error(f"expected a size, N or rows cols, but found {line[:40]!r}", number)
+    if min(size) < 1 or max(size) > MAX_SIDE:
+        raise source.error(f"the size is {line}; sides go from 1 to {MAX_SIDE}", number)
+    return size
+
+
+def _grid(source: Source, reading: Reading, lines: Lines, size: tuple[int, int], above: int) -> str:
+    (height, width), rows = size, []
+    for number, line in lines:
+        cells = row_cells(line, reading, width)
+        if len(cells) != width:
+            cause = f"this row has {len(cells)} cells, but the size is {height}x{width}"
+            raise source.error(cause, number)
+        rows.append(cells)
+        if len(rows) == height:
+            return grid_text(rows, reading)
+    raise source.error(f"the file ends after {len(rows)} of the {height} rows below this", above)
