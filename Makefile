@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint install data lock
+CHECKED := tests/solvers tests/formats tests/tables tests/checking tests/reporting tests/generating tests/judges
+
+.PHONY: demo test test-quick lint install data lock
 
 demo: $(INSTALLED)
 	mkdir -p build
@@ -12,14 +14,18 @@ demo: $(INSTALLED)
 # The solver tests are in both.
 test: $(INSTALLED)
 	mkdir -p build
-	NUMBA_BOUNDSCHECK=1 nice $(BIN)/pytest -q tests/solvers tests/formats tests/commands \
+	NUMBA_BOUNDSCHECK=1 nice $(BIN)/pytest -q $(CHECKED) --ignore tests/solvers/test_kernel_cache.py \
 		> build/bounds.log 2>&1 & checked=$$!; \
-	$(BIN)/pytest -q --ignore tests/formats --ignore tests/commands; plain=$$?; \
+	$(BIN)/pytest -q $(addprefix --ignore ,$(filter-out tests/solvers,$(CHECKED))); plain=$$?; \
 	wait $$checked; checked=$$?; \
 	echo "With bounds checks:"; cat build/bounds.log; \
 	[ $$plain = 0 ] && [ $$checked = 0 ]
 
+test-quick: $(INSTALLED)
+	$(BIN)/pytest -q -m 'not slow and not hypothesis'
+
 lint: $(INSTALLED)
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

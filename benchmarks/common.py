@@ -1,5 +1,6 @@
 """What the benchmarks share. Each prints Markdown tables, and compares only within its own run."""
 
+import argparse
 import json
 import subprocess
 import sys
@@ -8,6 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import NamedTuple
+
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 MINMOVES = (sys.executable, "-m", "minmoves")
 FLOOD_INLINE = ("--puzzle", "flood", "--engine", "inline")
@@ -53,6 +57,24 @@ def solve_command(boards: object, *flags: object) -> tuple[object, ...]:
     return (*MINMOVES, "solve", boards, "-o", "out.parquet", "--overwrite", *flags)
 
 
+def options_of(description: str, *, needs_sets: bool = False) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "--baseline",
+        type=lambda text: Path(text).absolute(),
+        metavar="PATH",
+        help="another installation's minmoves command, to be timed beside this one",
+    )
+    if needs_sets:
+        parser.add_argument("--sets", type=existing_path, required=True)
+    return parser
+
+
+def by(program: Path, command: Sequence[object]) -> tuple[object, ...]:
+    """One of our commands, as another installation would run it."""
+    return (program, *command[len(MINMOVES) :])
+
+
 def existing_path(text: str) -> Path:
     """Absolute, since the scripts work in a scratch folder."""
     return Path(text).resolve(strict=True)
@@ -62,6 +84,12 @@ def quickest(rounds: int, *commands: Sequence[object]) -> list[Measured]:
     """Each command's best run. They take turns, so that a noisy spell falls on all alike."""
     runs = [[measure(*command) for command in commands] for _ in range(rounds)]
     return [min(column) for column in zip(*runs, strict=True)]
+
+
+def solver_seconds(command: Sequence[object]) -> float:
+    """Of a `solve_command`."""
+    measure(*command, codes=(0, 1))
+    return pc.sum(pq.read_table("out.parquet")["solve_ns"]).as_py() / 1e9
 
 
 @contextmanager

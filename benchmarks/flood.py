@@ -1,14 +1,12 @@
-"""Flood-It on one core: minmoves beside ColorFill 1.3.3 and the prototype, in solver time.
+"""Flood-It on one core: minmoves beside ColorFill 1.3.3 and a baseline, in solver time.
 
 Either peer may be left out. `--sets` is the folder of public board sets; see docs/performance.md.
 """
 
 import argparse
-import json
-import math
 import os
 import re
-import sys
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -16,12 +14,15 @@ import pyarrow.parquet as pq
 
 from common import (
     FLOOD_INLINE,
+    by,
     existing_path,
     generate,
     measure,
+    options_of,
     print_table,
     scratch_folder,
     solve_command,
+    solver_seconds,
 )
 
 # The boards timed of each set.
@@ -36,6 +37,7 @@ SETS = {
 }
 JAVA = ("java", "-Xms6G", "-Xmx6G", "-XX:+UseParallelGC", "-jar")
 CENTRED = "floodtest"
+ROUNDS = 3
 
 
 def flat_boards(path: Path) -> list[str]:
@@ -45,120 +47,53 @@ def flat_boards(path: Path) -> list[str]:
     )
 
 
-def ours(boards: Path | str, *flags: object) -> tuple[float, float, list[int]]:
-    """Solver seconds, the process's peak memory, and the proven lengths."""
-    run = measure(*solve_command(boards, *FLOOD_INLINE, *flags))
-    table = pq.read_table("out.parquet").to_pydict()
-    return sum(table["solve_ns"]) / 1e9, run.peak_mb, table["length"]
-
-
-def prototype_seconds(script: Path | None, boards: str, total: int, *flags: str) -> float | None:
-    if script is None:
-        return None
-    report = json.loads(measure(sys.executable, script, boards, *flags).out)
-    assert report["total"] == total
-    return float(report["cpu_seconds"])
-
-
-def colorfill_seconds(jar: Path | None, boards: str) -> float | None:
-    if jar is None:
-        return None
-    last_line = (
-        measure(*JAVA, jar, "-benchmark", boards, "AStarPuchertStrategy")
-        .out.strip()
-        .splitlines()[-1]
-    )
-    return int(re.search(r"total=(\d+)", last_line)[1]) / 1000
+def colorfill_seconds(jar: Path, boards: str) -> float:
+    report = measure(*JAVA, jar, "-benchmark", boards, "AStarPuchertStrategy").out
+    return int(re.findall(r"total=(\d+)", report)[-1]) / 1000
 
 
 def compared(
-    name: str, count: int, mine: float, memory: float, *theirs: float | None
+    options: argparse.Namespace, name: str, boards: Path | str, *flags: object
 ) -> list[object]:
-    return [name, count, mine, *theirs, *(seconds and seconds / mine for seconds in theirs), memory]
+    """Leaves our results in out.parquet."""
+    command = solve_command(boards, *FLOOD_INLINE, *flags)
+    commands = [by(options.baseline, command), command] if options.baseline else [command]
+    rounds = [list(map(solver_seconds, commands)) for _ in range(ROUNDS)]
+    *baseline, ours = map(min, zip(*rounds, strict=True))
+    peer = (
+        colorfill_seconds(options.colorfill, boards) if options.colorfill and name in SETS else None
+    )
+    theirs = [peer, *(baseline or [None])]
+    count = pq.read_metadata("out.parquet").num_rows
+    return [name, count, ours, *theirs, *(seconds and seconds / ours for seconds in theirs)]
 
 
-def rows(options: argparse.Namespace) -> list[list[object]]:
+def rows(options: argparse.Namespace) -> Iterator[list[object]]:
     table = []
     for name in options.only:
-        count, is_centred = SETS[name], name == CENTRED
-        Path(f"{name}.txt").write_text(
-            "\n".join(flat_boards(options.sets / f"{name}.txt")[:count]) + "\n"
-        )
-        seconds, memory, lengths = ours(
-            f"{name}.txt", "--format", "lines", *["--start", "center"] * is_centred
-        )
-        assert (
-            lengths
-            == list(map(int, (options.sets / f"{name}.lengths").read_text().split()))[:count]
-        )
-        prototype = prototype_seconds(
-            options.prototype, f"{name}.txt", sum(lengths), *["--center"] * is_centred
-        )
-        table.append(
-            compared(
-                name,
-                count,
-                seconds,
-                memory,
-                colorfill_seconds(options.colorfill, f"{name}.txt"),
-                prototype,
-            )
-        )
-    means = [
-        geometric_mean(row[place] for row in table) if table[0][place] else None for place in (5, 6)
-    ]
-    table.append(["geometric mean", None, None, None, None, *means, None])
-
+        boards = flat_boards(options.sets / f"{name}.txt")[: SETS[name]]
+        Path(f"{name}.txt").write_text("\n".join(boards) + "\n")
+        flags = ["--format", "lines", *["--start", "center"] * (name == CENTRED)]
+        table.append(compared(options, name, f"{name}.txt", *flags))
+        published = (options.sets / f"{name}.lengths").read_text().split()[: SETS[name]]
+        assert pq.read_table("out.parquet")["length"].to_pylist() == list(map(int, published))
+        yield table[-1]
+    means = [table[0][at] and geometric_mean(row[at] for row in table) for at in (5, 6)]
+    yield ["geometric mean", None, None, None, None, *means]
     generate("8x8.lines", "flood", "8x8", 20_000)
-    Path("8x8.txt").write_text(Path("8x8.lines").read_text().replace("/", ""))
-    seconds, memory, lengths = ours("8x8.lines")
-    table.append(
-        compared(
-            "random 8x8, 6 colours",
-            len(lengths),
-            seconds,
-            memory,
-            None,
-            prototype_seconds(options.prototype, "8x8.txt", sum(lengths)),
-        )
+    yield compared(options, "random 8x8, 6 colours", "8x8.lines")
+    yield compared(
+        options, "99problems, in 1 GB", options.sets / "99problems", "--memory-limit", "1GB"
     )
-
-    seconds, memory, lengths = ours(options.sets / "99problems", "--memory-limit", "1GB")
-    boards = pq.read_table("out.parquet")["board"].to_pylist()
-    assert all(math.isqrt(len(board.replace("/", ""))) == board.count("/") + 1 for board in boards)
-    Path("99.txt").write_text("\n".join(boards).replace("/", ""))
-    table.append(
-        compared(
-            "99problems, in 1 GB",
-            len(lengths),
-            seconds,
-            memory,
-            None,
-            prototype_seconds(options.prototype, "99.txt", sum(lengths)),
-        )
-    )
-    return table
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=existing_path, required=True)
+    parser = options_of(__doc__, needs_sets=True)
     parser.add_argument("--colorfill", type=existing_path, metavar="JAR")
-    parser.add_argument("--prototype", type=existing_path, metavar="SCRIPT")
     parser.add_argument("--only", nargs="+", choices=SETS, default=list(SETS))
     arguments = parser.parse_args()
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     with scratch_folder():
-        os.environ["NUMBA_CACHE_DIR"] = str(Path("prototype-cache").resolve())
-        header = [
-            "Set",
-            "Boards",
-            "minmoves (s)",
-            "ColorFill (s)",
-            "Prototype (s)",
-            "Times ColorFill",
-            "Times prototype",
-            "Peak (MB)",
-        ]
-        print_table(header, rows(arguments))
+        peers = ["ColorFill (s)", "Baseline (s)", "Times ColorFill", "Times baseline"]
+        print_table(["Set", "Boards", "minmoves (s)", *peers], rows(arguments))

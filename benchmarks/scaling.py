@@ -18,9 +18,9 @@ from common import (
     print_table,
     scratch_folder,
 )
-from minmoves import scheduler
-from minmoves.engines.ray_session import private_instance
-from minmoves.journal import Journal
+from minmoves.execution import scheduler
+from minmoves.execution.ray_session import private_instance
+from minmoves.solving.journal import Journal
 
 ROUNDS = 15
 

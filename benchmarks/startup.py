@@ -1,6 +1,5 @@
 """The first run's compilation, and the start-up time once compiled."""
 
-import argparse
 import os
 import sys
 from collections.abc import Iterator
@@ -8,9 +7,10 @@ from pathlib import Path
 
 from common import (
     MINMOVES,
-    existing_path,
+    by,
     generate,
     measure,
+    options_of,
     print_table,
     quickest,
     scratch_folder,
@@ -18,32 +18,33 @@ from common import (
 )
 
 
-def rows(prototype: Path | None) -> Iterator[list[object]]:
+def rows(baseline: Path | None) -> Iterator[list[object]]:
     for size in ("8x8", "14x14"):
         generate(f"{size}.lines", "flood", size, 1)
-    Path("flat.txt").write_text(Path("14x14.lines").read_text().replace("/", ""))
-    os.environ["NUMBA_CACHE_DIR"] = str(Path("prototype-cache").resolve())
-    theirs = measure(sys.executable, prototype, "flat.txt").seconds if prototype else None
     for size in ("14x14", "8x8"):
         os.environ["MINMOVES_CACHE_DIR"] = str(Path(f"cache-{size}").resolve())
         solve = solve_command(f"{size}.lines", "--puzzle", "flood")
-        ours = measure(*solve).seconds
+        ours, theirs = measure(*solve).seconds, baseline and measure(*by(baseline, solve)).seconds
         yield [
             f"First run, one {size} board",
             ours,
-            "the prototype's first run",
+            "the baseline",
             theirs,
             theirs and ours / theirs,
         ]
     imports = "import numba, pyarrow.parquet"
-    floor, *runs = quickest(9, (sys.executable, "-c", imports), solve, (*MINMOVES, "--help"))
-    for name, run in zip(("Later runs, one 8x8 board", "`--help`"), runs, strict=True):
-        yield [name, run.seconds, f"`{imports}`", floor.seconds, run.seconds / floor.seconds]
+    yardsticks = {f"`{imports}`": (sys.executable, "-c", imports)}
+    yardsticks |= {"the baseline": by(baseline, solve)} if baseline else {}
+    later, helping, *floors = quickest(9, solve, (*MINMOVES, "--help"), *yardsticks.values())
+    for name, floor in zip(yardsticks, floors, strict=True):
+        ratio = later.seconds / floor.seconds
+        yield ["Later runs, one 8x8 board", later.seconds, name, floor.seconds, ratio]
+    floor = floors[0].seconds
+    yield ["`--help`", helping.seconds, f"`{imports}`", floor, helping.seconds / floor]
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--prototype", type=existing_path, metavar="SCRIPT")
-    script = parser.parse_args().prototype
+    options = options_of(__doc__).parse_args()
     with scratch_folder():
-        print_table(["Command", "Seconds", "Yardstick", "Its seconds", "Ratio"], rows(script))
+        header = ["Command", "Seconds", "Yardstick", "Its seconds", "Ratio"]
+        print_table(header, rows(options.baseline))

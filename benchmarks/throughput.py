@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -10,16 +11,18 @@ import pyarrow.parquet as pq
 from common import (
     MINMOVES,
     Measured,
+    by,
     generate,
     measure,
+    options_of,
     print_table,
     quickest,
     scratch_folder,
     solve_command,
 )
-from minmoves.sampling import all_boards
-from minmoves_solvers.group import Group
-from minmoves_solvers.puzzle import PUZZLES
+from minmoves.generating.sampling import all_boards
+from minmoves_solvers.codec.group import Group
+from minmoves_solvers.puzzles.registry import PUZZLES
 
 MILLION = 1_000_000
 # Only the reading of the input and the writing of the result are timed.
@@ -44,7 +47,7 @@ def beside(name: str, run: Measured, yardstick: str, seconds: float) -> list[obj
     return [name, run.seconds, run.peak_mb, yardstick, seconds, run.seconds / seconds]
 
 
-def rows() -> Iterator[list[object]]:
+def rows(baseline: Path | None) -> Iterator[list[object]]:
     write_4x4("small.parquet", "fridge", MILLION)
     write_4x4("fridge 4x4.parquet", "fridge", 10 * MILLION)
     write_4x4("flip 4x4.parquet", "flip", 10 * MILLION)
@@ -73,6 +76,10 @@ def rows() -> Iterator[list[object]]:
     for name, run in zip(commands, runs, strict=True):
         yield beside(name, run, "solve from Parquet", base.seconds)
 
+    for name, command in commands.items() if baseline else ():
+        ours, theirs = quickest(3, command, by(baseline, command))
+        yield beside(name, ours, "the baseline", theirs.seconds)
+
     generate("flood.parquet", "flood", "8x8", MILLION)
     for name, boards in (("1M flood 8x8", "flood.parquet"), ("10M 5x5", "lights-out 5x5.parquet")):
         checks = [(*MINMOVES, command, "out.parquet") for command in ("verify", "stats")]
@@ -82,7 +89,9 @@ def rows() -> Iterator[list[object]]:
 
 
 if __name__ == "__main__":
+    options = options_of(__doc__).parse_args()
     with scratch_folder():
         print_table(
-            ["Command", "Seconds", "Peak (MB)", "Yardstick", "Its seconds", "Ratio"], rows()
+            ["Command", "Seconds", "Peak (MB)", "Yardstick", "Its seconds", "Ratio"],
+            rows(options.baseline),
         )

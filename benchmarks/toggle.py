@@ -9,16 +9,22 @@ import numpy as np
 
 from common import (
     MINMOVES,
+    by,
+    generate,
     measure,
+    options_of,
     print_table,
     scratch_folder,
     solve_command,
+    solver_seconds,
 )
-from minmoves.sampling import SolvableBoards, random_boards
-from minmoves_solvers.batch import OPTIMAL, Answers, Boards
-from minmoves_solvers.meter import Limits, Meter
-from minmoves_solvers.puzzle import PUZZLES
-from minmoves_solvers.toggle import plus
+from minmoves.generating.sampling import random_boards
+from minmoves_solvers.core.batch import OPTIMAL, Boards, Results
+from minmoves_solvers.core.limits import Limits
+from minmoves_solvers.core.meter import Meter
+from minmoves_solvers.puzzles.plus.search import solver as plus
+from minmoves_solvers.puzzles.registry import PUZZLES
+from minmoves_solvers.puzzles.searches import search_of
 
 FACTS = Path(__file__).resolve().parents[1] / "tests" / "toggle_facts.json"
 LIGHTS_OUT = [
@@ -32,16 +38,19 @@ LIGHTS_OUT = [
     (63, 1000),
 ]
 FRIDGE = [(4, 100_000), (5, 100_000), (64, 1000), (15, 1000), (27, 50), (35, 10), (41, 3)]
+COMPARED = [("lights-out", 5, 1_000_000), ("lights-out", 39, 200), ("fridge", 27, 50)]
 SCANNED = (19, 30)
 
 
-def solved(name: str, side: int, count: int, solve: Callable[..., None] | None = None) -> Answers:
+def solved(name: str, side: int, count: int, solve: Callable[..., None] | None = None) -> Results:
     """Uniformly random solvable boards, under the default time limit."""
-    solvable = SolvableBoards(PUZZLES[name], (side, side))
+    solvable = PUZZLES[name].solvable_boards(side, side)
     cells = solvable.completed(random_boards(1, 2, (1, len(solvable.free_cells)), 0, count))
     boards = Boards.of(cells, np.zeros(len(cells), np.int16))
-    answers = Answers.for_boards(boards)
-    (solve or PUZZLES[name].solve)(boards, Meter.start(Limits(seconds=60)), answers)
+    answers = Results.allocate(len(cells), side * side)
+    (solve or partial(search_of(PUZZLES[name]).solve, PUZZLES[name]))(
+        boards, Meter.start(Limits(seconds=60)), answers
+    )
     return answers
 
 
@@ -89,7 +98,19 @@ def histogram_rows() -> Iterator[list[object]]:
         yield [f"{name} 5x5", found["boards"], run.seconds, "as published"]
 
 
+def baseline_rows(baseline: Path) -> Iterator[list[object]]:
+    for name, side, count in COMPARED:
+        generate(f"{name}{side}.parquet", name, f"{side}x{side}", count, "--solvable")
+        command = solve_command(f"{name}{side}.parquet", "--engine", "inline")
+        rounds = [[solver_seconds(c) for c in (command, by(baseline, command))] for _ in range(3)]
+        ours, theirs = map(min, zip(*rounds, strict=True))
+        yield [f"{name} {side}x{side}", ours, theirs, ours / theirs]
+
+
 if __name__ == "__main__":
+    if baseline := options_of(__doc__).parse_args().baseline:
+        with scratch_folder():
+            print_table(["Shape", "Solver (s)", "Baseline (s)", "Ratio"], baseline_rows(baseline))
     print_table(
         ["Shape", "Boards", "Proven", "Mean (us)", "Gray-code scan (us)", "Times the scan"],
         speed_rows(),

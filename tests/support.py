@@ -15,8 +15,8 @@ import pytest
 
 import minmoves
 from minmoves import cli as command_line
-from minmoves_solvers.columns import offsets_of
-from minmoves_solvers.puzzle import PUZZLES
+from minmoves_solvers.codec.columns import offsets_of
+from minmoves_solvers.puzzles.registry import PUZZLES
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
@@ -41,7 +41,7 @@ def cli(*arguments, stdin=b""):
         mock.patch.object(sys, "argv", ["minmoves", *map(str, arguments)]),
         mock.patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin))),
         mock.patch("minmoves.cli.session.begin"),
-        mock.patch("minmoves.engines.machine.usable_cores", return_value=1),
+        mock.patch("minmoves.execution.machine.usable_cores", return_value=1),
         redirect_stdout(out),
         redirect_stderr(err),
         pytest.raises(SystemExit) as ending,

@@ -92,3 +92,12 @@ def test_the_public_names_are_these_and_are_documented():
     classes = {"Answer", "Summary", "MinmovesError", "InputError", "RunError", "UsageError"}
     assert set(minmoves.__all__) == functions | classes | {"__version__"}
     assert all(inspect.getdoc(getattr(minmoves, name)) for name in functions | classes)
+
+
+def test_the_signatures_are_real():
+    keywords = inspect.signature(minmoves.solve).parameters
+    assert list(keywords)[:2] == ["table", "puzzle"]
+    assert (keywords["time_limit"].default, keywords["time_limit"].annotation) == (60, float)
+    assert minmoves.solve(table=["0"], puzzle="flood", engine="inline").num_rows == 1
+    with pytest.raises(TypeError, match="workers"):
+        minmoves.solve_board("0", "flood", workers=2)

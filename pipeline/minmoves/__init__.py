@@ -4,7 +4,7 @@ import logging
 
 from minmoves.api import solve, solve_board, solve_file
 from minmoves.errors import InputError, MinmovesError, RunError, UsageError
-from minmoves.summary import Answer, Summary
+from minmoves.records import Answer, Summary
 from minmoves_solvers import __version__
 
 __all__ = [

@@ -5,8 +5,8 @@ from itertools import permutations
 import pyarrow.parquet as pq
 import pytest
 
-from minmoves.formats.catalog import FORMATS
-from minmoves.judges.problems import PROBLEMS
+from minmoves.formats.judge_problems import PROBLEMS
+from minmoves.formats.registry import FORMATS
 from support import PEOPLE, cli, refusal, solved_file, write
 
 FLOOD, LIGHTS = ("--puzzle", "flood"), ("--puzzle", "lights-out")

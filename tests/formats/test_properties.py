@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minmoves.formats.catalog import FORMATS
-from minmoves.judges.problems import PROBLEMS, Framing
+from minmoves.formats.judge_problems import PROBLEMS, Framing
+from minmoves.formats.registry import FORMATS
 from support import as_texts, cli, random_cells, refusal, solved_file, succeeds, write
 
 AWKWARD = st.text("=+-@'\t\r\n\" ,;|#x1é\ufeff\xa0\x1a", max_size=6)

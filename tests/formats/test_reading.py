@@ -14,11 +14,11 @@ import pyarrow.parquet as pq
 import pytest
 
 import oracles
-from minmoves.formats import text as text_reader
-from minmoves.formats.catalog import read_table
-from minmoves.formats.sources import Source
-from minmoves.formats.tables import BLOCK_BYTES, in_blocks
-from minmoves.job import Reading
+from minmoves.formats.batches import BLOCK_BYTES, in_blocks
+from minmoves.formats.registry import read_table
+from minmoves.settings.job import Reading
+from minmoves.storage import text as text_reader
+from minmoves.storage.sources import Source
 from support import FLOOD_SETS, needs_public_sets, refusal, solved_file, succeeds, write
 
 FLOOD = ("--puzzle", "flood")
@@ -330,3 +330,13 @@ def test_long_text_in_any_encoding_leaves_the_other_columns_as_they_are(encoding
     options = {"use_dictionary": False, "column_encoding": {"board": encoding}} if encoding else {}
     pq.write_table(table, "b.parquet", **options)
     assert solved_file("b.parquet", *FLOOD).select(table.column_names).equals(table)
+
+
+@pytest.mark.parametrize(
+    "note", ["\N{MINUS SIGN}", "⬜⬛", "°C", "€", "ééé", "É", "\N{MULTIPLICATION SIGN}"]
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16-le", "utf-32"])
+def test_a_few_characters_are_enough_to_tell_the_encoding(note, encoding):
+    content = f"board,id\n0,{note}\n".encode(encoding, "replace")
+    expected = note.encode(encoding, "replace").decode(encoding)
+    assert solved_file(write("b.csv", content), *FLOOD)["id"].to_pylist() == [expected]

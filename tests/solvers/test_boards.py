@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minmoves_solvers.boards import decode
+from minmoves_solvers.codec.decoding import decode
 
 GRID = [[0, 1, 2], [1, 10, 35]]
 

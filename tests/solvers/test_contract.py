@@ -5,8 +5,8 @@ import pytest
 
 import minmoves
 import oracles
-from minmoves.proofs import checked_invariants
-from minmoves_solvers.puzzle import PUZZLES
+from minmoves.checking.replay import checked_invariants
+from minmoves_solvers.puzzles.registry import PUZZLES
 from support import answers, pressed, random_cells, solve
 
 pytestmark = pytest.mark.parametrize("puzzle", PUZZLES.values(), ids=PUZZLES)
@@ -21,7 +21,7 @@ def test_its_example_is_solved(puzzle):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_answer_wins_and_every_refusal_has_a_reason(puzzle, shape):
-    boards = random_cells(1, 60, *shape, 4 if puzzle.floods else 2)
+    boards = random_cells(1, 60, *shape, 4 if puzzle.has_start else 2)
     invariants = checked_invariants(puzzle, *shape)
     for board, row in zip(boards, solve(boards, puzzle.name).to_pylist(), strict=True):
         has_reason = any((board & cells).sum() % 2 for cells in invariants)
@@ -31,8 +31,8 @@ def test_every_answer_wins_and_every_refusal_has_a_reason(puzzle, shape):
 
 @pytest.mark.parametrize("shape", [(1, 5), (4, 4), (5, 5), (3, 6), (5, 7), (5, 13)])
 def test_every_answer_is_the_shortest(puzzle, shape):
-    boards = random_cells(3, 12, *shape, 4 if puzzle.floods else 2)
-    if not puzzle.floods:
+    boards = random_cells(3, 12, *shape, 4 if puzzle.has_start else 2)
+    if not puzzle.has_start:
         boards = pressed(puzzle.name, boards)
     expected = [oracles.fewest_moves(puzzle.name, board) for board in boards.tolist()]
     assert solve(boards, puzzle.name)["length"].to_pylist() == expected
@@ -51,7 +51,7 @@ def test_an_answer_does_not_depend_on_its_neighbours(puzzle):
     boards = [
         board
         for shape in SHAPES
-        for board in random_cells(2, 30, *shape, 5 if puzzle.floods else 2)
+        for board in random_cells(2, 30, *shape, 5 if puzzle.has_start else 2)
     ]
     forwards, backwards = (answers(solve(order, puzzle.name)) for order in (boards, boards[::-1]))
     assert forwards == {name: values[::-1] for name, values in backwards.items()}

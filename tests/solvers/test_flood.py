@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import minmoves
 import oracles
-from minmoves_solvers.flood import layered, word
+from minmoves_solvers.puzzles.flood.search import layered, word
 from support import random_cells, solve
 
 

@@ -1,10 +1,10 @@
 """Mistakes in a kernel must be loud."""
 
-import numpy as np
 import pytest
 
-from minmoves_solvers.batch import Answers, Boards
-from minmoves_solvers.meter import Limits, Meter, begin_board, end_board
+from minmoves_solvers.core.batch import Results
+from minmoves_solvers.core.limits import Limits
+from minmoves_solvers.core.meter import Meter, begin_board, end_board
 from minmoves_solvers.native.jit import entry
 
 
@@ -23,6 +23,6 @@ def _finish(meter, answers, length, lower_bound):
 
 @pytest.mark.parametrize(("lower_bound", "cause"), [(4, "without a cause"), (6, "above its own")])
 def test_a_search_cannot_end_with_unequal_bounds_and_no_verdict(lower_bound, cause):
-    answers = Answers.for_boards(Boards.of(np.zeros((1, 2, 2), np.uint8), np.zeros(1, np.int16)))
+    answers = Results.allocate(1, 4)
     with pytest.raises(AssertionError, match=cause):
         _finish(Meter.start(Limits()), answers, 5, lower_bound)

@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from minmoves_solvers import memo
-from minmoves_solvers.boards import decode
-from minmoves_solvers.meter import Limits, Meter
+from minmoves_solvers.codec.decoding import decode
+from minmoves_solvers.core.limits import Limits
+from minmoves_solvers.core.meter import Meter
 from minmoves_solvers.shard import Shard, solve_shard
 from support import as_texts, random_cells
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import minmoves
 import oracles
-from minmoves.sampling import all_boards
-from minmoves_solvers.toggle import plus
-from minmoves_solvers.toggle.plus_shape import plus_shape
+from minmoves.generating.sampling import all_boards
+from minmoves_solvers.puzzles.plus.algebra import plus_shape
+from minmoves_solvers.puzzles.plus.search import solver as plus
 from support import TESTS, answers, pressed, random_cells, solve
 
 FACTS = json.loads((TESTS / "toggle_facts.json").read_text())

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minmoves_solvers.batch import DEFERRED, PENDING, Answers, Boards
-from minmoves_solvers.group import Group
-from minmoves_solvers.meter import Meter
+from minmoves_solvers.codec.group import Group
+from minmoves_solvers.core.batch import DEFERRED, PENDING, Boards, Results
+from minmoves_solvers.core.meter import Meter
+from minmoves_solvers.puzzles.searches import search_of
 
 _WORTH_KEEPING_NS = 500_000
 _CAPACITY_BYTES = 64 << 20
@@ -33,45 +34,45 @@ class Memo:
         # By hash: might the board be here? This keeps Python away from the boards that are not.
         self._filter = np.zeros(1 << _FILTER_BITS, bool)
 
-    def solve(self, group: Group, meter: Meter) -> tuple[Answers, NDArray[np.bool_]]:
-        """The group's answers, and which of them came from an identical board."""
-        if group.puzzle.is_always_quick(*group.shape):
+    def solve(self, group: Group, meter: Meter) -> tuple[Results, NDArray[np.bool_]]:
+        """The group's results, and which of them came from an identical board."""
+        if search_of(group.puzzle).is_always_quick(*group.shape):
             return _solve(group, meter), np.zeros(len(group.cells), bool)
         encoded = group.keys().dictionary_encode()
         keys, copy_of = encoded.dictionary, encoded.indices.to_numpy()
         originals = np.unique(copy_of, return_index=True)[1]
         distinct = group.subset(originals)
-        answers = Answers.for_boards(Boards.of(distinct.cells, distinct.starts))
+        results = _blank_results(distinct)
         slots = _slots(distinct)
         for index in np.flatnonzero(self._filter[slots]).tolist():
-            self._recall(keys[index].as_py(), answers, index)
-        fresh = np.flatnonzero(answers.outcome.array == PENDING)
+            self._recall(keys[index].as_py(), results, index)
+        fresh = np.flatnonzero(results.outcome.array == PENDING)
         if len(fresh):
-            answers.put(fresh, _solve(distinct.subset(fresh), meter))
-        finished = ~np.isin(answers.outcome.array, (PENDING, DEFERRED))
-        was_slow = answers.solve_ns.array >= _WORTH_KEEPING_NS
+            results.put(fresh, _solve(distinct.subset(fresh), meter))
+        finished = ~np.isin(results.outcome.array, (PENDING, DEFERRED))
+        was_slow = results.solve_ns.array >= _WORTH_KEEPING_NS
         for index in np.flatnonzero(finished & was_slow).tolist():
-            self._remember(keys[index].as_py(), answers, index)
+            self._remember(keys[index].as_py(), results, index)
             self._filter[slots[index]] = True
         cached = np.ones(len(copy_of), bool)
         cached[originals[fresh]] = False
-        answers = answers.take(copy_of)
-        answers.solve_ns.array[cached] = 0
-        return answers, cached
+        results = results.take(copy_of)
+        results.solve_ns.array[cached] = 0
+        return results, cached
 
-    def _recall(self, key: bytes, answers: Answers, index: int) -> None:
+    def _recall(self, key: bytes, results: Results, index: int) -> None:
         if (entry := self._entries.get(key)) is not None:
             self._entries.move_to_end(key)
-            answers.outcome[index], answers.length[index] = entry.outcome, entry.length
-            answers.lower_bound[index], answers.nodes[index] = entry.lower_bound, entry.nodes
+            results.outcome[index], results.length[index] = entry.outcome, entry.length
+            results.lower_bound[index], results.nodes[index] = entry.lower_bound, entry.nodes
             moves = np.frombuffer(entry.moves, np.int16)
-            answers.move_rows()[index, : len(moves)] = moves
+            results.move_rows()[index, : len(moves)] = moves
 
-    def _remember(self, key: bytes, answers: Answers, index: int) -> None:
-        length = answers.length[index]
-        moves = answers.move_rows()[index, : max(length, 0)].tobytes()
+    def _remember(self, key: bytes, results: Results, index: int) -> None:
+        length = results.length[index]
+        moves = results.move_rows()[index, : max(length, 0)].tobytes()
         self._entries[key] = _Entry(
-            answers.outcome[index], length, answers.lower_bound[index], answers.nodes[index], moves
+            results.outcome[index], length, results.lower_bound[index], results.nodes[index], moves
         )
         self._room -= len(key) + len(moves) + _BYTES_PER_ENTRY
         while self._room < 0:
@@ -79,11 +80,14 @@ class Memo:
             self._room += len(old_key) + len(old.moves) + _BYTES_PER_ENTRY
 
 
-def _solve(group: Group, meter: Meter) -> Answers:
-    boards = Boards.of(group.cells, group.starts)
-    answers = Answers.for_boards(boards)
-    group.puzzle.solve(boards, meter, answers)
-    return answers
+def _solve(group: Group, meter: Meter) -> Results:
+    boards, results = Boards.of(group.cells, group.starts), _blank_results(group)
+    search_of(group.puzzle).solve(group.puzzle, boards, meter, results)
+    return results
+
+
+def _blank_results(group: Group) -> Results:
+    return Results.allocate(len(group.cells), group.puzzle.longest_solution(*group.shape))
 
 
 def _slots(group: Group) -> NDArray[np.integer]:

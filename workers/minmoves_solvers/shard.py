@@ -10,12 +10,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from minmoves_solvers.batch import DEFERRED, PENDING
-from minmoves_solvers.boards import decode
+from minmoves_solvers.codec.decoding import decode
+from minmoves_solvers.codec.pieces import PIECE_SCHEMA, answered, unanswered
+from minmoves_solvers.core.batch import DEFERRED, PENDING
+from minmoves_solvers.core.limits import Limits
+from minmoves_solvers.core.meter import Meter
 from minmoves_solvers.memo import Memo
-from minmoves_solvers.meter import Limits, Meter
 from minmoves_solvers.native import cache
-from minmoves_solvers.results import PIECE_SCHEMA, answered, unanswered
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,9 @@ def _solve(shard: Shard, meter: Meter) -> Report:
     for group in decoded.groups:
         if pieces and meter.is_used_up():
             break
-        answers, cached = memo.solve(group, meter)
-        rows, outcomes = shard.rows[group.positions], answers.outcome.array
-        piece = answered(rows, answers, cached, shard.limits, worker)
+        results, cached = memo.solve(group, meter)
+        rows, outcomes = shard.rows[group.positions], results.outcome.array
+        piece = answered(rows, results, cached, shard.limits, worker)
         finished = (outcomes != PENDING) & (outcomes != DEFERRED)
         pieces.append(piece if finished.all() else piece.filter(pa.array(finished)))
         slow_rows.append(rows[outcomes == DEFERRED])

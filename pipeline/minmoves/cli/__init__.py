@@ -13,7 +13,7 @@ import typer
 from minmoves import __version__
 from minmoves.cli import boards, judge, options, results, session
 from minmoves.errors import MinmovesError
-from minmoves.process_limits import within_limits
+from minmoves.settings.process_limits import within_limits
 
 app = typer.Typer(
     name="minmoves",

@@ -7,57 +7,28 @@ from typing import Annotated
 import typer
 
 from minmoves.cli import options, session
+from minmoves.cli.flags import Given, puzzle_names, with_flags_of
 from minmoves.cli.progress import counted, progress_display, say_summary
 from minmoves.errors import UsageError
-from minmoves.job import STANDARD_STREAM, Job
+from minmoves.settings.job import Job, Reading, Running
+from minmoves.settings.values import STANDARD_STREAM
 
-_INPUT_HELP = "Files, folders, or - for standard input."
 
-
+@with_flags_of("input", "output", Job)
 def solve(
-    input: Annotated[list[Path] | None, typer.Argument(metavar="INPUT", help=_INPUT_HELP)] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="OUT",
-            help="A .parquet, .csv, .tsv or .jsonl file; - for CSV on standard output.",
-        ),
-    ] = None,
+    given: Given,
     config: Annotated[
         Path | None, typer.Option(metavar="JOB.toml", help="Settings from a file; flags win.")
     ] = None,
-    overwrite: options.Overwrite = False,
-    restart: Annotated[bool, typer.Option("--restart", help="Discard an unfinished run.")] = False,
-    reuse: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="OLD_RESULTS", help="Take over its answers. May be repeated."),
-    ] = None,
-    puzzle: options.Puzzle = None,
-    format: options.Format = None,
-    board_column: options.BoardColumn = None,
-    size: options.Size = None,
-    start: options.Start = None,
-    symbols: options.Symbols = None,
-    encoding: options.Encoding = None,
-    engine: options.Engine = None,
-    workers: options.Workers = None,
-    address: options.Address = None,
-    time_limit: options.TimeLimit = None,
-    node_limit: options.NodeLimit = None,
-    memory_limit: options.MemoryLimit = None,
 ) -> None:
     """Find and prove the fewest moves for every board. Run it again to resume.
 
     Example: minmoves solve boards.parquet -o answers.parquet --puzzle flood
     """
-    flags = {name: value for name, value in locals().items() if _is_given(value)}
-    from minmoves.job_file import read_job_file, under_flags
-    from minmoves.run import run_job
+    from minmoves.solving.job_file import read_job_file, under_flags
+    from minmoves.solving.run import run_job
 
-    settings = read_job_file(flags.pop("config")) if config else {}
-    job = Job.of(**under_flags(settings, flags))
+    job = Job(**under_flags(read_job_file(config) if config else {}, given))
     session.announce_compiling()
     if job.output != STANDARD_STREAM:
         session.on_interrupt_say("Interrupted. The same command carries on from here.")
@@ -67,38 +38,31 @@ def solve(
     raise typer.Exit(0 if summary.all_proven else 1)
 
 
-def convert(
-    input: Annotated[list[Path], typer.Argument(metavar="INPUT", help=_INPUT_HELP)],
-    output: options.Output,
-    to: options.To = None,
-    overwrite: options.Overwrite = False,
-    puzzle: options.Puzzle = None,
-    format: options.Format = None,
-    board_column: options.BoardColumn = None,
-    size: options.Size = None,
-    start: options.Start = None,
-    symbols: options.Symbols = None,
-    encoding: options.Encoding = None,
-) -> None:
+@with_flags_of("input", "overwrite", Reading)
+def convert(given: Given, output: options.Output, to: options.To = None) -> None:
     """Rewrite boards or results in another format.
 
     Example: minmoves convert boards.txt -o boards.parquet --puzzle flood
     """
-    job = Job.of(**{name: value for name, value in locals().items() if name != "to"})
-    from minmoves.convert import convert
+    job = Job(**given)
+    if not job.input:
+        raise UsageError("name an input")
+    from minmoves.tables.convert import convert
 
     session.announce_compiling()
-    rows = convert(job.input, output, job.reading, to, overwrite=overwrite)
+    rows = convert(job.input, output, job, to, overwrite=job.overwrite)
     session.say(f"Wrote {counted(rows, 'row')} to {_named(output)}")
 
 
+@with_flags_of("overwrite", Running)
 def generate(
+    given: Given,
     puzzle: Annotated[
         str,
         typer.Argument(
             metavar="PUZZLE",
             help="flood, flip, lights-out or fridge.",
-            autocompletion=options.puzzle_names,
+            autocompletion=puzzle_names,
         ),
     ],
     output: options.Output,
@@ -129,13 +93,6 @@ def generate(
         ),
     ] = False,
     to: options.To = None,
-    overwrite: options.Overwrite = False,
-    engine: options.Engine = None,
-    workers: options.Workers = None,
-    address: options.Address = None,
-    time_limit: options.TimeLimit = None,
-    node_limit: options.NodeLimit = None,
-    memory_limit: options.MemoryLimit = None,
 ) -> None:
     """Make a set of distinct boards.
 
@@ -143,15 +100,14 @@ def generate(
     """
     if every == (count is not None) or (count is not None and seed is None):
         raise UsageError("give either --count and --seed, or --all")
-    limits = {"time_limit": time_limit, "node_limit": node_limit, "memory_limit": memory_limit}
-    job = Job.of(size=size, engine=engine, workers=workers, address=address, **limits)
-    assert job.reading.size is not None
-    from minmoves.board_table import puzzle_named
-    from minmoves.generate import Request, write_set
+    job = Job(size=size, **given)
+    assert job.size is not None
+    from minmoves.generating.generate import Request, write_set
+    from minmoves.tables.boards import puzzle_named
 
     request = Request(
         puzzle=puzzle_named(puzzle),
-        shape=job.reading.size,
+        shape=job.size,
         count=count,
         seed=seed or 0,
         colours=colors,
@@ -162,7 +118,7 @@ def generate(
     )
     session.announce_compiling()
     with progress_display() as progress:
-        made = write_set(request, job.running, output, to, progress, overwrite=overwrite)
+        made = write_set(request, job, output, to, progress, overwrite=job.overwrite)
     session.say(f"Wrote {counted(made, 'board')} to {_named(output)}")
 
 
@@ -174,10 +130,6 @@ def puzzles() -> None:
     from minmoves.cli.reports import print_catalog
 
     print_catalog()
-
-
-def _is_given(value: object) -> bool:
-    return value is not None and value is not False and value != []
 
 
 def _lengths(text: str | None) -> range | None:

@@ -10,7 +10,7 @@ from typer.core import TyperCommand
 from minmoves.cli import options, session
 from minmoves.cli.progress import counted
 from minmoves.errors import InputError, MinmovesError
-from minmoves.job import STANDARD_STREAM
+from minmoves.settings.values import STANDARD_STREAM
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -21,7 +21,7 @@ _FAULTY_TEST = 3
 
 
 def _problem_names() -> list[str]:
-    from minmoves.judges.problems import PROBLEMS
+    from minmoves.formats.judge_problems import PROBLEMS
 
     return list(PROBLEMS)
 
@@ -42,10 +42,10 @@ def solve(name: ProblemName) -> None:
 
     Example: minmoves judge solve poj1753 < 1.in > 1.out
     """
-    from minmoves.formats.sources import open_sources
-    from minmoves.judges.inputs import read_cases
-    from minmoves.judges.problems import problem_named
+    from minmoves.formats.judge_inputs import read_cases
+    from minmoves.formats.judge_problems import problem_named
     from minmoves.judges.replies import output_text
+    from minmoves.storage.sources import open_sources
 
     problem = problem_named(name)
     with open_sources([STANDARD_STREAM]) as (source,):
@@ -69,8 +69,8 @@ def make(
 
     Example: minmoves judge make poj4007 -o tests --cases 10 --seed 1
     """
+    from minmoves.formats.judge_problems import problem_named
     from minmoves.judges.make import make_tests
-    from minmoves.judges.problems import problem_named
 
     session.announce_compiling()
     boards = make_tests(problem_named(name), folder, cases, seed, overwrite=overwrite)
@@ -86,9 +86,9 @@ def validate(
 
     Example: minmoves judge validate poj4007 tests/*.in
     """
-    from minmoves.formats.sources import open_sources
-    from minmoves.judges.inputs import validate
-    from minmoves.judges.problems import problem_named
+    from minmoves.formats.judge_inputs import validate
+    from minmoves.formats.judge_problems import problem_named
+    from minmoves.storage.sources import open_sources
 
     problem, faulty = problem_named(name), 0
     with open_sources(inputs) as sources:
@@ -125,9 +125,9 @@ def check(
 
     Example: minmoves judge check poj2965 1.in contestant.txt 1.out
     """
-    from minmoves.formats.sources import open_sources
-    from minmoves.judges.problems import problem_named
+    from minmoves.formats.judge_problems import problem_named
     from minmoves.judges.replies import check
+    from minmoves.storage.sources import open_sources
 
     session.announce_compiling()
     try:

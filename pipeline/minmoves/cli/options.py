@@ -1,15 +1,14 @@
-"""The options that several commands take. `minmoves.job` checks their values."""
+"""The options that several commands take and that are no settings."""
 
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
+from minmoves.cli.flags import format_names
 from minmoves.cli.session import say
-from minmoves.job import ENGINES
 
 
 class Command(TyperCommand):
@@ -26,30 +25,6 @@ class Command(TyperCommand):
         return rest
 
 
-def _option(
-    panel: str | None, text: str, metavar: str, complete: Callable[[], list[str]] | None = None
-) -> Any:
-    return typer.Option(
-        help=text,
-        metavar=metavar,
-        rich_help_panel=panel,
-        show_default=False,
-        autocompletion=complete,
-    )
-
-
-def puzzle_names() -> list[str]:
-    from minmoves_solvers.puzzle import PUZZLES
-
-    return list(PUZZLES)
-
-
-def format_names() -> list[str]:
-    from minmoves.formats.catalog import FORMATS
-
-    return list(FORMATS)
-
-
 Output = Annotated[
     Path,
     typer.Option("--output", "-o", metavar="OUT", help="The file to write; - for standard output."),
@@ -57,71 +32,13 @@ Output = Annotated[
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 Results = Annotated[Path, typer.Argument(metavar="RESULTS", help="A file written by solve.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
 To = Annotated[
     str | None,
-    _option(
-        None,
-        "The format to write, if the suffix does not say: also lines, grids or a judge.",
-        "F",
-        format_names,
+    typer.Option(
+        help="The format to write, if the suffix does not say: also lines, grids or a judge.",
+        metavar="F",
+        autocompletion=format_names,
     ),
-]
-
-Puzzle = Annotated[
-    str | None,
-    _option(
-        "Reading", "flood, flip, lights-out or fridge, unless a column says.", "P", puzzle_names
-    ),
-]
-Format = Annotated[
-    str | None,
-    _option(
-        "Reading",
-        "The input's format, if it cannot be told; see `minmoves puzzles`.",
-        "F",
-        format_names,
-    ),
-]
-BoardColumn = Annotated[
-    str | None, _option("Reading", "The column that holds the boards (default: board).", "NAME")
-]
-Size = Annotated[
-    str | None, _option("Reading", "Rows x columns; without it, a flat board is a square.", "RxC")
-]
-Start = Annotated[
-    str | None,
-    _option("Reading", "Flood-It's start cell: top-left (default), center, or R,C from 0.", "CELL"),
-]
-Symbols = Annotated[
-    str | None, _option("Reading", "The characters for 0, 1, 2, ...: RGBY.", "CHARS")
-]
-Encoding = Annotated[
-    str | None,
-    _option("Reading", "The code page of text that is neither Unicode nor Windows-1252.", "NAME"),
-]
-
-Engine = Annotated[
-    str | None,
-    _option(
-        "Running",
-        "ray, inline, or auto (default): Ray unless the job is short.",
-        "E",
-        lambda: list(ENGINES),
-    ),
-]
-Workers = Annotated[int | None, _option("Running", "Ray workers (default: one a core).", "N")]
-Address = Annotated[
-    str | None, _option("Running", "An existing Ray cluster, of which this is a node.", "HOST:PORT")
-]
-
-TimeLimit = Annotated[
-    float | None, _option("Per board (0 lifts a limit)", "Default: 60.", "SECONDS")
-]
-NodeLimit = Annotated[
-    int | None,
-    _option("Per board (0 lifts a limit)", "Search effort; the same on every machine.", "N"),
-]
-MemoryLimit = Annotated[
-    str | None,
-    _option("Per board (0 lifts a limit)", "Such as 2GB (default: a worker's fair share).", "SIZE"),
 ]

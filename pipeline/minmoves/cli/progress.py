@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from minmoves.cli.session import say, stop_if_signalled
-from minmoves.summary import Progress, Summary, time_unit
+from minmoves.records import Progress, Summary
+from minmoves.reporting.durations import time_unit
 
 _PLAIN_LINE_SECONDS = 10
 

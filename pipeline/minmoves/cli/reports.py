@@ -11,15 +11,15 @@ from rich.style import Style
 from rich.table import Column, Table
 from rich.text import Text
 
+from minmoves.checking.grade import GRADES
+from minmoves.checking.verify import Findings
 from minmoves.cli.progress import counted, duration, listed
 from minmoves.cli.session import say
-from minmoves.formats.catalog import FORMATS
-from minmoves.formats.tables import json_text
-from minmoves.grade import GRADES
-from minmoves.judges.problems import PROBLEMS
-from minmoves.story import Frame, Story
-from minmoves.verify import Findings
-from minmoves_solvers.puzzle import PUZZLES
+from minmoves.formats.as_text import json_text
+from minmoves.formats.judge_problems import PROBLEMS
+from minmoves.formats.registry import FORMATS
+from minmoves.reporting.frames import Frame, Storyboard
+from minmoves_solvers.puzzles.registry import PUZZLES
 
 _BAR_WIDTH = 40
 _MOST_BARS = 30
@@ -145,7 +145,7 @@ def _histogram(lengths: dict[str, int], block: str) -> Table:
     return table
 
 
-def print_story(story: Story) -> None:
+def print_story(story: Storyboard) -> None:
     console = _console()
     console.print(story.headline, style="bold")
     console.print()
@@ -157,7 +157,7 @@ def print_story(story: Story) -> None:
     console.print(f"\n{story.note}")
 
 
-def _frame_text(story: Story, frame: Frame) -> Text:
+def _frame_text(story: Storyboard, frame: Frame) -> Text:
     """Each cell shows its symbol, and a marked one brackets, so that colour is never needed."""
     text = Text(frame.caption, no_wrap=True)
     for values, marks in zip(frame.cells.tolist(), frame.marked.tolist(), strict=True):

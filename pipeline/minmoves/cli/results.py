@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 
 from minmoves.cli import options, session
+from minmoves.cli.flags import Given, with_flags_of
 from minmoves.errors import UsageError
-from minmoves.job import STANDARD_STREAM, Job
+from minmoves.settings.job import Job, Notation
+from minmoves.settings.values import STANDARD_STREAM
 
 
 def verify(
@@ -26,8 +28,8 @@ def verify(
 
     Example: minmoves verify answers.parquet --expect par
     """
+    from minmoves.checking.verify import verify
     from minmoves.cli.reports import say_findings
-    from minmoves.verify import verify
 
     session.announce_compiling()
     findings = verify(results, against, expect, typer.echo)
@@ -61,11 +63,11 @@ def grade(
 
     Example: minmoves grade answers.parquet model.jsonl -o grades.csv
     """
+    from minmoves.checking.grade import Grader
     from minmoves.cli.reports import print_json, print_score
-    from minmoves.formats.catalog import table_writer
-    from minmoves.grade import Grader
-    from minmoves.output import whole_file
-    from minmoves.submitted_moves import Convention
+    from minmoves.formats.registry import table_writer
+    from minmoves.storage.output import whole_file
+    from minmoves.tables.submissions import Convention
 
     if STANDARD_STREAM in (results, output):
         raise UsageError("grade reads its results from a file, and -o must name one")
@@ -93,10 +95,10 @@ def stats(
 
     Example: minmoves stats answers.parquet --plot stats.png
     """
-    from minmoves import plot as plotting
     from minmoves.cli.reports import print_json, print_stats
-    from minmoves.output import whole_file
-    from minmoves.stats import gather_stats
+    from minmoves.reporting import plot as plotting
+    from minmoves.reporting.stats import gather_stats
+    from minmoves.storage.output import whole_file
 
     image_format = _image_format(plot, plotting.FORMATS) if plot else ""
     session.announce_compiling()
@@ -107,7 +109,9 @@ def stats(
     (print_json if as_json else print_stats)(figures)
 
 
+@with_flags_of("puzzle", Notation, "time_limit")
 def show(
+    given: Given,
     subject: Annotated[
         str, typer.Argument(metavar="RESULTS|BOARD", help="A result file, or a board's text.")
     ],
@@ -119,39 +123,33 @@ def show(
         typer.Option("--output", "-o", metavar="FILE", help="Draw a .png or an animated .gif."),
     ] = None,
     overwrite: options.Overwrite = False,
-    puzzle: options.Puzzle = None,
-    size: options.Size = None,
-    start: options.Start = None,
-    symbols: options.Symbols = None,
-    time_limit: options.TimeLimit = None,
 ) -> None:
     """A board and its solution step by step, or the reason why it has none.
 
     Example: minmoves show 012/112/221 --puzzle flood
     """
-    if (row is None) == (puzzle is None):
+    if (row is None) == ("puzzle" not in given):
         raise UsageError("give either a result file and --row, or a board and --puzzle")
     from minmoves.cli.reports import print_story
-    from minmoves.in_memory import solve_table
-    from minmoves.output import whole_file
-    from minmoves.result_table import result_row
-    from minmoves.story import tell
+    from minmoves.reporting.frames import tell
+    from minmoves.solving.in_memory import solve_table
+    from minmoves.storage.output import whole_file
+    from minmoves.tables.results import result_row
 
     session.announce_compiling()
     if row is not None:
-        if any(flag is not None for flag in (size, start, symbols, time_limit)):
+        if given:
             session.say(
                 "warning: a result's own columns say how it is read; the options are unused"
             )
         story = tell(result_row(Path(subject), row), f"row {row} of {subject}")
     else:
-        reading = {"puzzle": puzzle, "size": size, "start": start, "symbols": symbols}
-        job = Job.of(**reading, time_limit=time_limit, engine="inline")
+        job = Job(**given, engine="inline")
         story = tell(solve_table([subject], job).to_batches()[0], repr(subject[:80]))
     if output is None:
         print_story(story)
     else:
-        from minmoves import picture
+        from minmoves.reporting import picture
 
         inputs = [] if row is None else [Path(subject)]
         with whole_file(output, inputs, overwrite=overwrite) as file:

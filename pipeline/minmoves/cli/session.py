@@ -49,7 +49,7 @@ def begin() -> None:
 
 def announce_compiling() -> None:
     """For kernels that this thread compiles; the scheduler speaks for the workers."""
-    from minmoves.scheduler import COMPILING
+    from minmoves.execution.scheduler import COMPILING
     from minmoves_solvers.native.cache import before_compiling
 
     before_compiling.set(lambda: logging.getLogger("minmoves").info(COMPILING))

@@ -1,1 +1,1 @@
-"""Files as people have them: one module a family, and `catalog` to list them all."""
+"""Files as people have them: one module a family, and `registry` to list them all."""

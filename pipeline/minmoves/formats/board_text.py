@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO
 
@@ -9,15 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from minmoves.formats.sources import Source
-from minmoves.formats.tables import record_batches, without_rows
-from minmoves.formats.text import MAX_LINE, numbered_lines, plain_chunks
-from minmoves.job import Reading
-from minmoves_solvers.columns import group_positions, to_mask
-from minmoves_solvers.group import Group, rows_joined
-from minmoves_solvers.puzzle import PUZZLES
+from minmoves.formats.batches import record_batches, without_rows
+from minmoves.formats.format import Format
+from minmoves.formats.sample import Sample, has_comments, is_comment
+from minmoves.settings.job import Reading
+from minmoves.storage.sources import Source
+from minmoves.storage.text import MAX_LINE, numbered_lines, plain_chunks
+from minmoves_solvers.codec.columns import group_positions, to_mask
+from minmoves_solvers.codec.group import Group, rows_joined
 
-COLOURS = PUZZLES["flood"].alphabets[0]
+COLOURS = string.digits + string.ascii_lowercase
 # Printable ASCII without separators, brackets, or the decimal marks of a mangled number.
 _FLAT = r"^[!-+\-0-Z^-{}~]+$"
 _BARRED = re.compile(r"[^|\s](?:\|[^|\s])+")
@@ -25,15 +27,8 @@ _SYMBOL_OF_NUMBER = {str(number): symbol for number, symbol in enumerate(COLOURS
 _SCHEMA = pa.schema({"board": pa.string()})
 
 
-def has_comments(reading: Reading) -> bool:
-    return "#" not in (reading.symbols or "")
-
-
-def is_comment(line: str, reading: Reading) -> bool:
-    return line[:2].rstrip() == "#" and has_comments(reading)
-
-
 def read_lines(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
+    Sample(source, reading).refuse_markup()
     yield without_rows(_SCHEMA)
     for _, text in plain_chunks(source, reading.encoding):
         lines = pc.split_pattern(pa.array([text.replace("\ufeff", "")]), "\n").flatten()
@@ -84,6 +79,7 @@ def read_grids(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
             raise source.error(cause)
         return {"board": grid_text(cells, reading)}
 
+    Sample(source, reading).refuse_markup()
     return record_batches(map(board, paragraphs(source, reading)), _SCHEMA)
 
 
@@ -144,4 +140,21 @@ def write_grids(boards: Iterable[str], file: IO[bytes]) -> None:
         file.write(("\n" * (index > 0) + rows + "\n").encode())
 
 
-WRITERS = {"lines": write_lines, "grids": write_grids}
+FAMILY = (
+    Format(
+        "lines",
+        "A board a line",
+        "012/112/221\n0120",
+        read_lines,
+        write_boards=write_lines,
+        suffixes=(".lines",),
+    ),
+    Format(
+        "grids",
+        "A row a line, a blank line between boards",
+        "012\n112",
+        read_grids,
+        write_boards=write_grids,
+        suffixes=(".grids",),
+    ),
+)

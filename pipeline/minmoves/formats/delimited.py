@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import IO, Any, NamedTuple
 
@@ -10,17 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from minmoves.formats.sources import Source
-from minmoves.formats.tables import (
-    MAX_COLUMNS,
-    TOO_MANY_COLUMNS,
-    as_text,
-    list_names,
-    loosely,
-    with_whole_numbers_typed,
-)
-from minmoves.formats.text import MAX_LINE, count_lines, raw_chunks
-from minmoves.job import Reading
+from minmoves.formats.as_text import as_text, with_whole_numbers_typed
+from minmoves.formats.batches import MAX_COLUMNS, TOO_MANY_COLUMNS
+from minmoves.formats.column_names import list_names, loosely
+from minmoves.formats.format import Format
+from minmoves.formats.sample import Sample
+from minmoves.settings.job import Reading
+from minmoves.storage.sources import Source
+from minmoves.storage.text import MAX_LINE, count_lines, raw_chunks
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50  # how far down the header may be
@@ -189,3 +187,29 @@ def _unguarded(text: pa.Array) -> pa.Array:
     if text.null_count == len(text) or not pc.any(pc.starts_with(text, "'")).as_py():
         return text
     return pc.replace_substring_regex(text, f"^'({_FORMULA_START})", r"\1")
+
+
+def _has_header(sample: Sample) -> bool:
+    is_json = sample.text.lstrip().startswith(("{", "["))
+    return not is_json and find_header(sample.text, sample.reading.board_column) is not None
+
+
+FAMILY = (
+    Format(
+        "csv",
+        "The same, with a header",
+        "id,board\n7,012/112/221",
+        read,
+        write,
+        suffixes=(".csv",),
+        claims=_has_header,
+    ),
+    Format(
+        "tsv",
+        "The same, with tabs",
+        "id\tboard\n7\t012/112/221",
+        read,
+        partial(write, delimiter="\t"),
+        suffixes=(".tsv",),
+    ),
+)

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from minmoves.formats.sources import Source
-from minmoves_solvers.columns import is_list
+from minmoves.storage.sources import Source
+from minmoves_solvers.codec.columns import is_list
 
 _MOST_MICROSECONDS = np.iinfo(np.int64).max // 1000 - 1
 

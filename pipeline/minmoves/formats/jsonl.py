@@ -12,11 +12,13 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from minmoves.formats.sources import Source
-from minmoves.formats.tables import json_text, loosely, with_times_as_text
-from minmoves.formats.text import plain_chunks
-from minmoves.job import Reading
-from minmoves_solvers.columns import plain
+from minmoves.formats.as_text import json_text, with_times_as_text
+from minmoves.formats.column_names import loosely
+from minmoves.formats.format import Format
+from minmoves.settings.job import Reading
+from minmoves.storage.sources import Source
+from minmoves.storage.text import plain_chunks
+from minmoves_solvers.codec.columns import plain
 
 _DEEPEST = 32
 _MOST_CELLS_A_BATCH = 1 << 20
@@ -141,3 +143,16 @@ def _for_json(column: pa.Array) -> pa.Array:
         column = column.cast(pa.float64())
         return pc.if_else(pc.is_finite(column), column, None)
     return with_times_as_text(plain(column))
+
+
+FAMILY = (
+    Format(
+        "jsonl",
+        "An object a line",
+        '{"board": [[0, 1], [1, 2]]}',
+        read,
+        write,
+        suffixes=(".jsonl", ".ndjson"),
+        claims=lambda sample: sample.lines[0].startswith("{") or sample.source.suffix == ".json",
+    ),
+)

@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from minmoves.formats import int96
+from minmoves.formats.batches import MAX_COLUMNS, TOO_MANY_COLUMNS, without_rows
+from minmoves.formats.format import Format
 from minmoves.formats.row_groups import bounded_batches
-from minmoves.formats.sources import Source
-from minmoves.formats.tables import MAX_COLUMNS, TOO_MANY_COLUMNS, without_rows
-from minmoves.job import Reading
-from minmoves_solvers.columns import plain
+from minmoves.settings.job import Reading
+from minmoves.storage.sources import Source
+from minmoves_solvers.codec.columns import plain
 
 MAGIC = b"PAR1"
 METADATA_KEY = b"minmoves"
@@ -110,3 +111,16 @@ def _giant_in(column: pa.Array) -> int | None:
 def _check_version(source: Source, metadata: dict[bytes, bytes]) -> None:
     if _recorded(metadata, "format_version") > FORMAT_VERSION:
         raise source.error("a later release of minmoves wrote this file; upgrade to read it")
+
+
+FAMILY = (
+    Format(
+        "parquet",
+        "A table with a board column",
+        "boards.parquet",
+        read,
+        write,
+        magic=MAGIC,
+        suffixes=(".parquet", ".pq"),
+    ),
+)

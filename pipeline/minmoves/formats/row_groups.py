@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from minmoves.formats.tables import BLOCK_BYTES, BLOCK_ROWS, bytes_to_decode, coded_texts
-from minmoves_solvers.columns import group_positions, is_text, plain, plain_type
+from minmoves.formats.batches import BLOCK_BYTES, BLOCK_ROWS, bytes_to_decode, coded_texts
+from minmoves_solvers.codec.columns import group_positions, is_text, plain, plain_type
 
 _ITEM_BYTES = 8
 _LONGEST_ORDINARY = 1024  # bytes of text; a batch of these is still of a bearable size

@@ -6,11 +6,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from minmoves.formats.board_text import grid_text, is_comment, row_cells
-from minmoves.formats.sources import Source
-from minmoves.formats.tables import record_batches
-from minmoves.formats.text import numbered_lines
-from minmoves.job import Reading
+from minmoves.formats.batches import record_batches
+from minmoves.formats.board_text import grid_text, row_cells
+from minmoves.formats.format import Format
+from minmoves.formats.sample import is_comment
+from minmoves.settings.job import Reading
+from minmoves.storage.sources import Source
+from minmoves.storage.text import numbered_lines
 from minmoves_solvers import MAX_SIDE
 
 Lines = Iterator[tuple[int, str]]
@@ -85,3 +87,14 @@ def _grid(source: Source, reading: Reading, lines: Lines, size: tuple[int, int],
         if len(rows) == height:
             return grid_text(rows, reading)
     raise source.error(f"the file ends after {len(rows)} of the {height} rows below this", above)
+
+
+FAMILY = (
+    Format("sized", "Grids, each under a line with its size", "2 3\n012\n112", read),
+    Format(
+        "sized-start",
+        "A Flood-It grid under its size and start cell",
+        "2 3\n1 1\n012\n112",
+        read_with_start,
+    ),
+)

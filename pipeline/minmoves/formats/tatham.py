@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from minmoves.formats.batches import record_batches
 from minmoves.formats.board_text import in_rows
-from minmoves.formats.sources import Source
-from minmoves.formats.tables import record_batches
-from minmoves.formats.text import numbered_lines
-from minmoves.job import Reading
+from minmoves.formats.format import Format
+from minmoves.settings.job import Reading
+from minmoves.storage.sources import Source
+from minmoves.storage.text import numbered_lines
 from minmoves_solvers import MAX_SIDE
 
 LOOKS_LIKE = re.compile(r"[0-9]+x[0-9]+[a-z0-9]*[:#]")
@@ -62,3 +63,14 @@ def _plus_matrix(rows: int, cols: int) -> str:
     row, col = (axis.ravel().astype(np.int8) for axis in np.indices((rows, cols)))
     toggles = np.abs(row[:, None] - row) + np.abs(col[:, None] - col) <= 1
     return np.packbits(toggles).tobytes().hex()[: -(-toggles.size // 4)]
+
+
+FAMILY = (
+    Format(
+        "tatham",
+        "Game IDs of Simon Tatham's Flood and Flip",
+        "3x2:012112,4",
+        read,
+        claims=lambda sample: any(map(LOOKS_LIKE.match, sample.lines)),
+    ),
+)

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from minmoves.errors import RunError, UsageError, explaining
-from minmoves.judges.inputs import input_text
+from minmoves.formats.judge_inputs import input_text
+from minmoves.formats.judge_problems import Case, Framing, Problem
+from minmoves.generating.sampling import noise
 from minmoves.judges.pool import UNSOLVABLE, Pool, build_pool
-from minmoves.judges.problems import Case, Framing, Problem
 from minmoves.judges.replies import output_text
-from minmoves.sampling import noise
-from minmoves_solvers.puzzle import PUZZLES
+from minmoves_solvers.puzzles.registry import PUZZLES
 
 MOST_FILES = 10_000
 _TEST_NAME = re.compile(r"[0-9]+\.(in|out)")

@@ -7,18 +7,20 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from minmoves.in_memory import proven_results
-from minmoves.judges.problems import Problem
-from minmoves.sampling import all_boards, noise, random_boards, scrambled_boards
-from minmoves_solvers.batch import Cells
-from minmoves_solvers.columns import unpack_lists
-from minmoves_solvers.group import Group
-from minmoves_solvers.puzzle import PUZZLES, Puzzle
+from minmoves.formats.judge_problems import Problem
+from minmoves.generating.sampling import all_boards, noise, random_boards, scrambled_boards
+from minmoves.solving.in_memory import proven_results
+from minmoves_solvers.codec.columns import unpack_lists
+from minmoves_solvers.codec.group import Group
+from minmoves_solvers.core.batch import Cells
+from minmoves_solvers.puzzles.puzzle import MoveKind, Puzzle
+from minmoves_solvers.puzzles.registry import PUZZLES
 
 UNSOLVABLE = -1
 _LISTED_UP_TO_CELLS = 16
 _CLIMBS, _CLIMBERS = 60, 128
 _SPARE_COLOUR = 35
+_ONE_GOAL = "lights-out"  # what a Flip Game program solves if it aims at one colour only
 
 
 class Pool(NamedTuple):
@@ -30,16 +32,17 @@ class Pool(NamedTuple):
 def build_pool(problem: Problem, shape: tuple[int, int], seed: int, size: int) -> Pool:
     """About `size` distinct boards of one shape; all of them, where they are few."""
     puzzle, values = PUZZLES[problem.puzzle], len(problem.symbols)
-    sources = (_flood_boards if puzzle.floods else _toggle_boards)(problem, shape, seed, size)
+    plays_colours = puzzle.move_kind is MoveKind.COLOUR
+    sources = (_flood_boards if plays_colours else _toggle_boards)(problem, shape, seed, size)
     cells = np.unique(np.concatenate(list(sources)), axis=0)
     cells = cells[np.argsort(noise(seed, 0, np.arange(len(cells))), kind="stable")]
     if not problem.allows_solved:
         cells = cells[cells.any(axis=(1, 2))]
     lengths, moves = _solved(puzzle, cells)
     traits = {"unsolvable": lengths == UNSOLVABLE}
-    if puzzle.floods:
+    if plays_colours:
         traits["solved"] = lengths == 0
-        traits["greedy play fails"] = _greedy_flood(cells, values) > lengths
+        traits["greedy play fails"] = _greedy_flood(puzzle, cells, values) > lengths
     else:
         traits |= _toggle_traits(puzzle, cells, lengths, moves)
     if problem.most_moves is not None:
@@ -66,7 +69,7 @@ def _flood_boards(
     rows, cols = np.indices(shape)
     yield np.array([(step * rows + cols) % colours for step in range(colours)], np.uint8)
     # The hardest boards are too rare to be drawn, so climb towards them a cell at a time.
-    puzzle, climbers = PUZZLES["flood"], random_boards(seed, colours, shape, 0, _CLIMBERS)
+    puzzle, climbers = PUZZLES[problem.puzzle], random_boards(seed, colours, shape, 0, _CLIMBERS)
     lengths = _solved(puzzle, climbers)[0]
     for climb in range(_CLIMBS if len(climbers) == _CLIMBERS else 0):
         changes = noise(seed, climb + 1, np.arange(_CLIMBERS)) % (colours * rows.size)
@@ -79,9 +82,9 @@ def _flood_boards(
         yield climbers[: _CLIMBERS // 16]
 
 
-def _greedy_flood(cells: Cells, colours: int) -> NDArray[np.int64]:
+def _greedy_flood(puzzle: Puzzle, cells: Cells, colours: int) -> NDArray[np.int64]:
     """The moves taken by always playing the colour that floods the most."""
-    puzzle, everyone = PUZZLES["flood"], np.arange(len(cells))
+    everyone = np.arange(len(cells))
     moves = np.zeros(len(cells), np.int64)
 
     def played(boards: Cells, colour: int) -> Cells:
@@ -124,7 +127,7 @@ def _toggle_traits(
             traits[f"solved as {colour}"] = (lengths == 0) & (goal == colour)
     if len(traits) == 2:
         for colour in (0, 1):
-            aimed = _solved(PUZZLES["lights-out"], cells ^ np.uint8(colour))[0]
+            aimed = _solved(PUZZLES[_ONE_GOAL], cells ^ np.uint8(colour))[0]
             traits[f"aiming at {colour} fails"] = solvable & (aimed > lengths)
     lit = cells ^ goal[:, None, None]
     traits["greedy play fails"] = solvable & ~_greedy_wins(puzzle, lit, lengths)

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from minmoves.checking.replay import replay
 from minmoves.errors import InputError
-from minmoves.formats.sources import Source
-from minmoves.formats.text import is_whole_number, numbered_lines
-from minmoves.in_memory import proven_results
-from minmoves.judges.inputs import board_record, read_cases
-from minmoves.judges.problems import Case, Problem, Reply
-from minmoves.proofs import replay
-from minmoves_solvers.group import Group
-from minmoves_solvers.puzzle import PUZZLES
+from minmoves.formats.judge_inputs import board_record, read_cases
+from minmoves.formats.judge_problems import Case, Problem, Reply
+from minmoves.solving.in_memory import proven_results
+from minmoves.storage.sources import Source
+from minmoves.storage.text import is_whole_number, numbered_lines
+from minmoves_solvers.codec.group import Group
+from minmoves_solvers.puzzles.registry import PUZZLES
 
 Moves = list[int] | None
 

@@ -5,7 +5,6 @@ by two processes that save at once, and raises when it is damaged. Here a file's
 source file and the processor, its content carries a checksum, and a lock admits one compiler.
 """
 
-import fcntl
 import hashlib
 import os
 import pickle
@@ -13,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
@@ -94,17 +93,15 @@ def _save(path: Path, compiled: Any) -> None:
 
 @contextmanager
 def _first_writable_locked(paths: list[Path]) -> Iterator[Path | None]:
+    import filelock  # slow to import, and seldom needed
+
     for path in paths:
-        try:
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock = os.open(f"{path}.lock", os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
-        except OSError:
-            continue
-        try:
-            with suppress(OSError):  # some network file systems have no locks
-                fcntl.flock(lock, fcntl.LOCK_EX)
+        with ExitStack() as stack:
+            try:
+                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                stack.enter_context(filelock.FileLock(f"{path}.lock", mode=0o600))
+            except OSError:
+                continue
             yield path
-        finally:
-            os.close(lock)
-        return
+            return
     yield None

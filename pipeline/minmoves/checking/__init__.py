@@ -1,0 +1,1 @@
+"""Judging results and answers by the rules alone. Nothing here imports a search."""

@@ -1,0 +1,80 @@
+"""What someone else's moves mean on a board: colours, cells, rows and columns, or a press grid."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from minmoves.tables.submissions import Convention
+from minmoves_solvers.codec.columns import (
+    distinct_text,
+    lists_of,
+    offsets_of,
+    to_mask,
+    unpack_lists,
+)
+from minmoves_solvers.codec.decoding import decode
+from minmoves_solvers.codec.group import Group
+from minmoves_solvers.codec.notation import symbol_values
+
+_ILLEGAL = -1
+
+
+def colours_played(answers: pa.RecordBatch, group: Group, results: pa.RecordBatch) -> pa.Array:
+    """The answers to a group of Flood-It boards, reading `RGB` or `12a` by each board's symbols."""
+    if answers["spelling"].null_count == len(answers):
+        return answers["moves"]
+    has_symbols = "symbols" in results.schema.names
+    own_symbols = group.rows_of(results["symbols"]) if has_symbols else pa.repeat("", len(answers))
+    alphabets, alphabet_of = distinct_text(own_symbols)
+    values = [symbol_values(group.puzzle, alphabet) for alphabet in alphabets]
+    spelled = [
+        [values[alphabet][symbol] for symbol in text]
+        if text and values[alphabet].keys() >= set(text)
+        else None
+        for text, alphabet in zip(answers["spelling"].to_pylist(), alphabet_of, strict=True)
+    ]
+    return pc.coalesce(pa.array(spelled, answers["moves"].type), answers["moves"])
+
+
+def cells_pressed(
+    answers: pa.RecordBatch, shape: tuple[int, int], convention: Convention
+) -> pa.Array:
+    """Null where an answer cannot be read in this way."""
+    if convention.style == "grid":
+        return _cells_of_grids(answers["text"], shape)
+    if convention.style == "row-col":
+        return _cells_of_pairs(pc.coalesce(answers["pairs"], answers["moves"]), shape, convention)
+    cells = answers["moves"]
+    if convention.base:
+        offsets, numbers = _unpacked(cells)
+        cells = lists_of(offsets, (numbers - 1).astype(np.int16), to_mask(cells.is_null()))
+    if convention.style == "cell" or answers["pairs"].null_count == len(answers):
+        return cells
+    return pc.coalesce(_cells_of_pairs(answers["pairs"], shape, convention), cells)
+
+
+def _unpacked(lists: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    offsets, items = unpack_lists(lists)
+    return offsets, items.to_numpy().astype(np.int64)
+
+
+def _cells_of_pairs(lists: pa.Array, shape: tuple[int, int], convention: Convention) -> pa.Array:
+    is_even = pc.list_value_length(lists).fill_null(1).to_numpy() % 2 == 0
+    offsets, numbers = _unpacked(pc.if_else(pa.array(is_even), lists, None))
+    pairs = numbers.reshape(-1, 2) - convention.base
+    is_inside = ((pairs >= 0) & (pairs < shape)).all(axis=1)
+    cells = np.where(is_inside, pairs[:, 0] * shape[1] + pairs[:, 1], _ILLEGAL)
+    return lists_of(offsets // 2, cells.astype(np.int16), ~is_even)
+
+
+def _cells_of_grids(texts: pa.Array, shape: tuple[int, int]) -> pa.Array:
+    """A press grid is written as a Lights Out board is."""
+    fixed = dict(zip(("puzzle", "rows", "cols"), ("lights-out", *shape), strict=True))
+    columns = {name: pa.repeat(value, len(texts)) for name, value in fixed.items()}
+    grids = np.zeros((len(texts), shape[0] * shape[1]), bool)
+    is_grid = np.zeros(len(texts), bool)
+    for group in decode(pa.record_batch({"board": texts} | columns)).groups:
+        grids[group.positions] = group.cells.reshape(len(group.cells), -1)
+        is_grid[group.positions] = True
+    return lists_of(offsets_of(grids.sum(axis=1)), grids.nonzero()[1].astype(np.int16), ~is_grid)

@@ -1,0 +1,158 @@
+"""Checking a result file: by the rules, against another file, and against the user's numbers."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from minmoves.checking.replay import faults_in
+from minmoves.errors import InputError
+from minmoves.formats.column_names import find_column, no_column
+from minmoves.tables.results import read_results
+from minmoves.tables.tally import value_counts
+from minmoves_solvers.codec.columns import MISSING, NOT_WHOLE, is_among, to_mask, whole_numbers
+from minmoves_solvers.codec.decoding import decode
+
+_NEVER = np.iinfo(np.int32).max  # the length of an unsolvable board
+_DESCRIPTIONS = {
+    "optimal": "optimal in {length}",
+    "bounded": "bounded from {lower_bound} to {length}",
+}
+
+
+@dataclass
+class Findings:
+    on_failure: Callable[[str], None]
+    statuses: Counter[str] = field(default_factory=Counter)
+    failures: int = 0
+    agreed: int = 0  # with the other file
+    open_in_one: int = 0  # not proven in both files, but not at odds either
+    met: int = 0  # expected lengths that equal the optimum
+
+    def fail(self, results: pa.RecordBatch, first: int, faults: dict[int, str]) -> None:
+        id_column = find_column(results.schema.names, "id")
+        for position, fault in sorted(faults.items()):
+            label = f" (id {results[id_column][position]})" if id_column else ""
+            self.report(f"row {first + position}{label}: {fault}")
+
+    def report(self, failure: str) -> None:
+        self.failures += 1
+        self.on_failure(failure)
+
+
+def verify(
+    path: Path, against: Path | None, expect: str | None, on_failure: Callable[[str], None]
+) -> Findings:
+    findings = Findings(on_failure)
+    other = _Other(against) if against else None
+    for first, results in read_results(path):
+        findings.statuses.update(value_counts(results["status"]))
+        findings.fail(results, first, faults_in(results, decode(results)))
+        if expect is not None:
+            findings.fail(results, first, _against_expected(results, expect, path, findings))
+        if other is not None:
+            other.compare(results, first, findings)
+    if other is not None:
+        other.compare_sizes(path, findings)
+    return findings
+
+
+def _range_of(results: pa.RecordBatch) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Between which lengths each row says that the optimum lies."""
+    is_unsolvable = is_among(results["status"], "unsolvable")
+    lower = np.where(is_unsolvable, _NEVER, results["lower_bound"].fill_null(0).to_numpy())
+    return lower, results["length"].fill_null(_NEVER).to_numpy()
+
+
+def _describe(results: pa.RecordBatch, position: int) -> str:
+    row = results.select(["status", "length", "lower_bound"]).slice(position, 1).to_pylist()[0]
+    return _DESCRIPTIONS.get(row["status"], "{status}").format(**row)
+
+
+def _against_expected(
+    results: pa.RecordBatch, column: str, path: Path, findings: Findings
+) -> dict[int, str]:
+    name = find_column(results.schema.names, column)
+    if name is None:
+        raise InputError(f"{path}: {no_column(results.schema.names, column)}")
+    if name == "length" and "input_length" in results.schema.names:
+        name = "input_length"  # the user's own, which `solve` renamed
+    expected, (lower, upper) = whole_numbers(results[name]), _range_of(results)
+    is_met = (expected == lower) & (expected == upper)
+    findings.met += int(is_met.sum())
+    faults = {}
+    for position in np.flatnonzero(~is_met & (expected != MISSING)).tolist():
+        par = expected[position]
+        if par == NOT_WHOLE:
+            verdict = "is not a number of moves"
+        elif par > upper[position]:
+            verdict = "can be beaten"
+        else:
+            verdict = "cannot be met" if par < lower[position] else "cannot be confirmed"
+        claim = f"{name} {results[name][position]}"
+        faults[position] = f"{claim} {verdict}: the board is {_describe(results, position)}"
+    return faults
+
+
+class _Other:
+    """A second result file, read in step with the first."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._batches = (batch for _, batch in read_results(path) if len(batch))
+        self._held = next(self._batches, None)
+        self._rows = 0
+        self._is_aligned = True
+
+    def compare(self, results: pa.RecordBatch, first: int, findings: Findings) -> None:
+        while len(results) and self._held is not None:
+            count = min(len(results), len(self._held))
+            if self._is_aligned:
+                ours, theirs = results.slice(0, count), self._held.slice(0, count)
+                findings.fail(ours, first, self._differences(ours, theirs, findings))
+            results, first, self._rows = results.slice(count), first + count, self._rows + count
+            self._held = self._held.slice(count) or next(self._batches, None)
+
+    def compare_sizes(self, path: Path, findings: Findings) -> None:
+        ours = findings.statuses.total()
+        theirs = self._rows + len(self._held or ()) + sum(map(len, self._batches))
+        if ours != theirs:
+            sizes = f"{path} has {ours:,} rows, but {self._path} has {theirs:,}"
+            findings.report(f"row {min(ours, theirs)}: {sizes}")
+
+    def _differences(
+        self, ours: pa.RecordBatch, theirs: pa.RecordBatch, findings: Findings
+    ) -> dict[int, str]:
+        is_same = to_mask(pc.equal(_keys(ours), _keys(theirs)))
+        aligned = len(ours) if is_same.all() else int(is_same.argmin())
+        (low, high), (other_low, other_high) = _range_of(ours), _range_of(theirs)
+        is_at_odds = ((low > other_high) | (other_low > high))[:aligned]
+        is_alike = ((low == other_low) & (high == other_high))[:aligned] & ~is_at_odds
+        findings.agreed += int(is_alike.sum())
+        findings.open_in_one += int((~is_alike & ~is_at_odds).sum())
+        faults = {
+            at: f"{_describe(ours, at)} here, but {_describe(theirs, at)} in {self._path}"
+            for at in np.flatnonzero(is_at_odds).tolist()
+        }
+        if aligned < len(ours):
+            self._is_aligned = False
+            faults[aligned] = (
+                f"{self._path} has another board here, so a row is missing, added or moved; later "
+                "rows were not compared"
+            )
+        return faults
+
+
+def _keys(results: pa.RecordBatch) -> pa.Array:
+    """Each row's board as bytes; empty where there is none."""
+    keys, places, offset = [pa.array([b""], pa.large_binary())], np.zeros(len(results), np.int64), 1
+    for group in decode(results).groups:
+        keys.append(group.keys())
+        places[group.positions] = np.arange(offset, offset + len(group.positions))
+        offset += len(group.positions)
+    return pa.concat_arrays(keys).take(places)

@@ -1,0 +1,48 @@
+"""Begin inline, and move to Ray once the work that is left would repay its start."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from minmoves.errors import RunError
+from minmoves.execution import machine
+from minmoves.execution.engine import Engine
+from minmoves.execution.inline import InlineEngine
+from minmoves_solvers.shard import Report, Shard
+
+log = logging.getLogger(__name__)
+
+_RAY_START_SECONDS = 5.0
+_SHIPPING_SECONDS_A_ROW = 1e-6  # a board that costs less is quicker to solve than to send
+
+
+class AutoEngine(Engine):
+    def __init__(self, inline: InlineEngine, start_ray: Callable[[], Engine]) -> None:
+        self._inline, self._start_ray = inline, start_ray
+        self._current: Engine = inline
+        self._cores = machine.usable_cores()
+        self._has_tried_ray = False
+        self.name = inline.name
+
+    def workers(self) -> int:
+        return self._current.workers()
+
+    def memory_share(self) -> int:
+        share = self._current.memory_share()
+        return share // self._cores if self._current is self._inline else share
+
+    def submit(self, shard: Shard) -> Future[Report]:
+        return self._current.submit(shard)
+
+    def expect(self, solver_seconds: float, rows: int) -> None:
+        saving = solver_seconds * (1 - 1 / max(1, min(self._cores, rows)))
+        if self._has_tried_ray or saving < _RAY_START_SECONDS + rows * _SHIPPING_SECONDS_A_ROW:
+            return
+        self._has_tried_ray = True
+        try:
+            self._current = self._start_ray()
+        except RunError as error:
+            log.warning("%s; carrying on in this process", error)
+        else:
+            self.name = self._current.name
+            self._inline.hand_back_waiting()

@@ -1,0 +1,226 @@
+"""Starting, joining and leaving Ray without letting it contact anything else.
+
+Left to its defaults, Ray probes a public address, asks cloud metadata addresses who it is, sends
+usage reports, listens on the LAN and attaches to any cluster that it finds. Not all of that has a
+setting, so private names are replaced: all of them here, and only while we use Ray.
+"""
+
+import ipaddress
+import logging
+import os
+import pkgutil
+import re
+import secrets
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+import minmoves_solvers
+from minmoves.errors import RunError, explaining
+
+_QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # else `uv run` uploads the working folder
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
+}
+_LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # on Linux too
+_FOLDER_PREFIX = "minmoves-ray-"
+_LONGEST_FOLDER = 39  # Ray's sockets live there, and their paths are limited
+_OBJECT_BYTES_A_WORKER = 100 << 20
+_CONNECT_SECONDS = 4
+_HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"
+_HTTP2_SETTINGS = b"\4"
+
+
+def is_running() -> bool:
+    """Whether the calling program has a Ray of its own."""
+    return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())
+
+
+@contextmanager
+def muted_ray(*, loopback: bool, token: str | None = None) -> Iterator[Any]:
+    """The `ray` module, made safe to start."""
+    environment = _QUIET | (_LOOPBACK_ONLY if loopback else {})
+    if token:
+        environment |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token}
+    replacements: dict[str, Any] = {
+        "ray._private.node:Node.start_api_server": _nothing,  # makes the metadata look-ups
+        "ray._private.worker:print_to_stdstream": _nothing,  # reports deaths on standard output
+        "ray._private.utils:set_sigterm_handler": _nothing,  # aborts with a stack dump
+        # Read on import, which the calling program may have done already.
+        "ray._private.ray_constants:RAY_ENABLE_UV_RUN_RUNTIME_ENV": False,
+    }
+    if loopback:
+        replacements["ray._private.ray_constants:ENABLE_RAY_CLUSTER"] = False
+    with ExitStack() as stack:
+        stack.enter_context(_environment(environment))
+        import ray
+
+        try:
+            for name, value in replacements.items():
+                path, _, attribute = name.replace(":", ".").rpartition(".")
+                owner = pkgutil.resolve_name(path)
+                stack.callback(setattr, owner, attribute, getattr(owner, attribute))
+                setattr(owner, attribute, value)
+            _reread_token()
+        except (ImportError, AttributeError) as error:
+            raise RunError(
+                f"Ray {ray.__version__} cannot be kept off the network ({error})"
+            ) from None
+        logger = logging.getLogger("ray")
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)
+        yield ray
+    _reread_token()
+
+
+@contextmanager
+def private_instance(workers: int) -> Iterator[Any]:
+    """A Ray of our own: on loopback, behind a fresh token, and leaving nothing behind."""
+    # A cluster's variables would lead it to that cluster's Redis, or into the enclosing job.
+    inherited = [name for name in os.environ if re.match("RAY_(?!memory_)", name)]
+    with (
+        _environment(dict.fromkeys(inherited)),
+        _private_folder() as folder,
+        muted_ray(loopback=True, token=secrets.token_hex(32)) as ray,
+    ):
+        options = {
+            "address": "local",
+            "num_cpus": workers,
+            "num_gpus": 0,
+            "resources": {"TPU": 0},  # else it asks a metadata address how many there are
+            "include_dashboard": False,
+            "object_store_memory": _OBJECT_BYTES_A_WORKER * min(workers + 1, 20),
+            "_temp_dir": folder,
+        }
+        with _in_own_process_groups(ray), _initialised(ray, "Ray did not start", options):
+            yield ray
+
+
+@contextmanager
+def cluster_at(address: str) -> Iterator[Any]:
+    """The user's cluster, under the user's token, with our solvers shipped to its nodes."""
+    is_loopback = _greet(address)
+    with muted_ray(loopback=is_loopback) as ray:
+        shipped = {"py_modules": [minmoves_solvers], "excludes": ["__pycache__"]}
+        options = {"address": address, "runtime_env": shipped}
+        with _initialised(ray, f"cannot join the Ray cluster at {address}", options):
+            yield ray
+
+
+@contextmanager
+def _initialised(ray: Any, failure: str, options: dict[str, Any]) -> Iterator[None]:
+    try:
+        # Interrupted half way, Ray forgets the processes that it has started.
+        with _signals_deferred() if options["address"] == "local" else ExitStack():
+            try:
+                ray.init(log_to_driver=False, logging_level=logging.CRITICAL, **options)
+            except Exception as error:
+                raise RunError(f"{failure}: {str(error).strip()}") from error
+        yield
+    finally:
+        with _signals_deferred():
+            ray.shutdown()
+
+
+@contextmanager
+def _in_own_process_groups(ray: Any) -> Iterator[None]:
+    """A signal to our whole group would end Ray's processes first, and stall its shutdown.
+
+    Only on Linux, which ends them along with us; elsewhere Ray relies on the shared group.
+    """
+    services = ray._private.services
+    start = services.ConsolePopen
+    if sys.platform == "linux":
+        services.ConsolePopen = partial(start, process_group=0)
+    try:
+        yield
+    finally:
+        services.ConsolePopen = start
+
+
+def _greet(address: str) -> bool:
+    """Check that a gRPC server answers, since Ray would retry for minutes. True if on loopback."""
+    host, _, port = address.rpartition(":")
+    with (
+        explaining(RunError, f"no Ray cluster answers at {address}"),
+        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS) as connection,
+    ):
+        if os.environ.get("RAY_USE_TLS", "0").lower() not in ("1", "true"):
+            connection.sendall(_HTTP2_GREETING)
+            if connection.recv(9)[3:4] != _HTTP2_SETTINGS:
+                raise OSError("something else is listening there")
+        return ipaddress.ip_address(connection.getpeername()[0]).is_loopback
+
+
+def _reread_token() -> None:
+    from ray._raylet import AuthenticationTokenLoader, Config
+
+    Config.initialize("")
+    AuthenticationTokenLoader.instance().reset_cache()
+
+
+def _nothing(*_arguments: Any, **_keywords: Any) -> None:
+    pass
+
+
+@contextmanager
+def _environment(values: Mapping[str, str | None]) -> Iterator[None]:
+    """None unsets a variable."""
+
+    def apply(wanted: Mapping[str, str | None]) -> None:
+        for name, value in wanted.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    before = {name: os.environ.get(name) for name in values}
+    apply(values)
+    try:
+        yield
+    finally:
+        apply(before)
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    heard: list[int] = []
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
+    before = {number: signal.signal(number, lambda n, _: heard.append(n)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+        if heard:
+            signal.raise_signal(heard[0])
+
+
+@contextmanager
+def _private_folder() -> Iterator[str]:
+    """Locked while in use, so that a later run can remove what a killed one left."""
+    parent = Path(tempfile.gettempdir())
+    if len(os.fsencode(parent / _FOLDER_PREFIX)) + 8 > _LONGEST_FOLDER:
+        parent = Path("/tmp")
+    for lock_path in parent.glob(f"{_FOLDER_PREFIX}*/owner"):
+        with suppress(OSError), filelock.FileLock(lock_path, blocking=False):
+            shutil.rmtree(lock_path.parent)
+    with ExitStack() as stack:
+        with explaining(RunError, f"cannot make a folder for Ray in {parent}"):
+            folder = Path(tempfile.mkdtemp(prefix=_FOLDER_PREFIX, dir=parent))
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            stack.enter_context(filelock.FileLock(folder / "claim"))
+            (folder / "claim").rename(folder / "owner")
+        yield str(folder)

@@ -1,0 +1,47 @@
+"""Rows that are waiting to be solved."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from minmoves.tables.boards import for_workers
+from minmoves_solvers.codec.columns import group_positions
+
+
+@dataclass(frozen=True)
+class Work:
+    boards: pa.RecordBatch
+    rows: NDArray[np.int64]  # ascending
+    deaths: int = 0  # of workers that had this one row alone
+    last_death: str = ""  # set once there have been enough to suspect the board
+
+    @classmethod
+    def of(cls, block: pa.RecordBatch, first_row: int) -> "Work":
+        return cls(for_workers(block), np.arange(first_row, first_row + len(block)))
+
+    def split(self, count: int) -> tuple["Work", "Work"]:
+        head = replace(self, boards=self.boards.slice(0, count), rows=self.rows[:count])
+        return head, replace(self, boards=self.boards.slice(count), rows=self.rows[count:])
+
+    def only(self, rows: NDArray[np.int64]) -> "Work":
+        if len(rows) == len(self.rows):
+            return self
+        return Work(self.boards.take(np.searchsorted(self.rows, rows)), rows)
+
+    def boards_of(self, piece: pa.RecordBatch) -> pa.RecordBatch:
+        return self.boards.take(np.searchsorted(self.rows, piece["row"].to_numpy()))
+
+    def without(self, rows: NDArray[np.int64]) -> "Work":
+        is_left = np.ones(len(self.rows), bool)
+        is_left[np.searchsorted(self.rows, rows)] = False
+        return self.only(self.rows[is_left])
+
+    def hardest_first(self, glimpse: pa.RecordBatch) -> list["Work"]:
+        """Parts in falling order of the gap between the bounds that a brief search left."""
+        length = glimpse["length"].fill_null(0).to_numpy()
+        lower = glimpse["lower_bound"].fill_null(0).to_numpy()
+        gaps = np.full(len(self.rows), np.iinfo(np.int32).max)  # for those that it did not reach
+        gaps[np.searchsorted(self.rows, glimpse["row"].to_numpy())] = length - lower
+        return [self.only(self.rows[positions]) for positions in group_positions(-gaps)]

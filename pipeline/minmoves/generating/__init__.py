@@ -1,0 +1,1 @@
+"""Seeded sets of boards."""

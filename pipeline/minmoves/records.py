@@ -1,0 +1,43 @@
+"""The figures of a board and of a run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+Progress = Callable[[str, int, int], None]  # the stage, the rows done, and the rows in all
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One board's result. The fields are the result table's columns of the same names."""
+
+    status: str
+    length: int | None
+    lower_bound: int | None
+    moves: list[int] | None
+    message: str | None
+    nodes: int
+    solve_ns: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    """How a run went. The solve times leave out cached, reused and invalid rows."""
+
+    rows: int
+    counts: dict[str, int]  # by status
+    resumed: int  # rows kept from an unfinished run
+    reused: int  # rows taken over from old results
+    wall_seconds: float
+    solver_seconds: float
+    median_ns: int
+    p99_ns: int
+    slowest_ns: int
+    engine: str  # "inline" or "ray"
+    workers: int
+    busy_share: float  # of the workers' time, from 0 to 1
+    trusted: int = 0  # rows whose proof or lower bound is only the word of old results
+
+    @property
+    def all_proven(self) -> bool:
+        """Whether every row is `optimal` or `unsolvable`."""
+        return self.counts["optimal"] + self.counts["unsolvable"] == self.rows

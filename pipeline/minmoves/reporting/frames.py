@@ -1,0 +1,108 @@
+"""One result told as frames, for `show` to draw in the terminal or as a picture."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from minmoves.checking.replay import (
+    checked_invariants,
+    faults_in,
+    reasons_unsolvable,
+    weighted_sums,
+)
+from minmoves.errors import InputError
+from minmoves_solvers.codec.decoding import decode
+from minmoves_solvers.codec.group import Group
+from minmoves_solvers.puzzles.puzzle import Rgb
+
+
+class Frame(NamedTuple):
+    caption: str
+    cells: NDArray[np.uint8]
+    marked: NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Storyboard:
+    headline: str
+    frames: list[Frame]
+    note: str  # what the marks mean
+    symbols: str
+    colours: list[Rgb]
+    is_proven: bool
+
+    def ink_on(self, value: int) -> Rgb:
+        red, green, blue = self.colours[value]
+        return (0, 0, 0) if 3 * red + 6 * green + blue > 1150 else (255, 255, 255)
+
+
+def tell(result: pa.RecordBatch, where: str) -> Storyboard:
+    """Only what the rules confirm is shown."""
+    decoded = decode(result)
+    if decoded.problems:
+        raise InputError(f"{where} is not a board: {decoded.problems[0]}")
+    if faults := faults_in(result, decoded):
+        raise InputError(f"{where} does not hold up: {faults[0]}")
+    (group,), status = decoded.groups, result["status"][0].as_py()
+    puzzle, (rows, cols) = group.puzzle, group.shape
+    own_symbols = result["symbols"][0].as_py() if "symbols" in result.schema.names else None
+    symbols = str(own_symbols or "").strip()
+    symbols += puzzle.alphabets[0][len(symbols) :]
+    if status == "unsolvable":
+        frames, note = _reason(group, symbols)
+    else:
+        frames, note = _steps(group, result["moves"][0].as_py() or [], symbols)
+    return Storyboard(
+        headline=f"{puzzle.name} {rows}x{cols}: {_verdict(result, status)}",
+        frames=frames,
+        note=note,
+        symbols=symbols,
+        colours=puzzle.colours(symbols),
+        is_proven=status in ("optimal", "unsolvable"),
+    )
+
+
+def _verdict(result: pa.RecordBatch, status: str) -> str:
+    length, lower, message = (result[name][0] for name in ("length", "lower_bound", "message"))
+    moves = f"{length} move{'s' * (length.as_py() != 1)}"
+    return {
+        "optimal": f"{moves}, proven fewest",
+        "bounded": f"{moves}, and at least {lower} are needed; {message}",
+        "unsolvable": status,
+    }.get(status, f"{status}; {message}")
+
+
+def _reason(group: Group, symbols: str) -> tuple[list[Frame], str]:
+    invariants, cells = checked_invariants(group.puzzle, *group.shape), group.cells[0]
+    weights, states = invariants[reasons_unsolvable(group)[0]], group.puzzle.states
+    marked, won = weights.astype(bool), group.puzzle.won_boards(*group.shape)[0]
+    if states == 2:
+        note = (
+            "Every press toggles an even number of the marked cells. On a won board, an "
+            f"{'odd' if won[marked].sum() % 2 else 'even'} number of them show {symbols[1]}; here "
+            f"that number is {cells[marked].sum()}."
+        )
+    else:
+        sums = weighted_sums(np.stack([won, cells]), weights[None], states)[:, 0]
+        note = (
+            f"Weigh the marked cells, row by row, by {', '.join(map(str, weights[marked]))}. No "
+            f"press changes their sum modulo {states}. On a won board it is {sums[0]}; here it "
+            f"is {sums[1]}."
+        )
+    return [Frame("the reason", cells, marked)], note
+
+
+def _steps(group: Group, moves: list[int], symbols: str) -> tuple[list[Frame], str]:
+    def only(cell: int | None) -> NDArray[np.bool_]:
+        return np.asarray(np.arange(cells.size).reshape(group.shape) == cell)
+
+    cells, puzzle, start = group.cells, group.puzzle, int(group.starts[0])
+    frames = [Frame("start", cells[0], only(puzzle.marked_cell(None, start)))]
+    for number, move in enumerate(moves, 1):
+        cells = puzzle.after(cells, group.starts, np.arange(2), np.array([move]))
+        caption = f"{number}. {puzzle.describe_move(move, group.shape[1], symbols)}"
+        frames.append(Frame(caption, cells[0], only(puzzle.marked_cell(move, start))))
+    return frames, puzzle.marks_mean

@@ -1,0 +1,64 @@
+"""Putting results, which arrive in any order, back beside the rows that they belong to."""
+
+from collections.abc import Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import starmap
+
+import numpy as np
+import pyarrow as pa
+
+from minmoves.errors import RunError
+from minmoves.formats.batches import without_rows
+from minmoves.solving.journal import Journal
+from minmoves.tables.spool import Spool
+from minmoves_solvers.codec.pieces import PIECE_SCHEMA, RESULT_SCHEMA
+
+
+def in_order(pieces: Iterable[pa.RecordBatch], first: int, stop: int) -> pa.RecordBatch:
+    """The result columns for a range of rows. Each row is placed by its number, or none is."""
+    parts = list(pieces) or [without_rows(PIECE_SCHEMA)]
+    results = parts[0] if len(parts) == 1 else pa.concat_batches(parts)
+    rows = results["row"].to_numpy() - first
+    if not np.array_equal(rows, np.arange(stop - first)):
+        places = np.full(stop - first, -1)
+        wanted = np.flatnonzero((rows >= 0) & (rows < stop - first))
+        places[rows[wanted]] = wanted
+        if (places < 0).any():
+            raise RunError(
+                f"row {first + np.argmax(places < 0)} has no result; run the same command again"
+            )
+        if len(wanted) > len(places):
+            raise RunError(f"a row from {first} to {stop - 1} has two results")
+        results = results.take(places)
+    return results.drop_columns("row").cast(RESULT_SCHEMA)
+
+
+def joined(
+    boards: pa.RecordBatch, carried: dict[str, str], results: pa.RecordBatch
+) -> pa.RecordBatch:
+    own = boards.select(list(carried))
+    fields = [field.with_name(carried[field.name]) for field in own.schema]
+    return pa.record_batch(
+        own.columns + results.columns, schema=pa.schema([*fields, *results.schema])
+    )
+
+
+def joined_schema(boards: pa.Schema, carried: dict[str, str]) -> pa.Schema:
+    return joined(without_rows(boards), carried, without_rows(RESULT_SCHEMA)).schema
+
+
+def assembled(
+    spool: Spool, carried: dict[str, str], journal: Journal
+) -> Generator[pa.RecordBatch, None, None]:
+    """Each block is put together on another thread while the one before it is written."""
+
+    def assemble(first: int, block: pa.RecordBatch) -> pa.RecordBatch:
+        stop = first + len(block)
+        return joined(block, carried, in_order([journal.results_between(first, stop)], first, stop))
+
+    blocks = starmap(assemble, spool.blocks())
+    with ThreadPoolExecutor(1) as helper:
+        coming = helper.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = helper.submit(next, blocks, None)
+            yield block

@@ -1,0 +1,114 @@
+"""Taking over old answers: checked where that is cheap, and never bettered by less."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from minmoves.formats.batches import with_column
+from minmoves.solving.assembly import joined
+from minmoves.solving.old_answers import OldAnswer, OldAnswers
+from minmoves.tables.results import carried_names
+from minmoves_solvers import SOLVER_REVISION
+from minmoves_solvers.codec.columns import is_among, lists_of, offsets_of
+from minmoves_solvers.codec.pieces import make_piece
+
+log = logging.getLogger(__name__)
+
+CHECKING_NODES = 50_000  # a millisecond or two
+
+
+@dataclass
+class Reuse:
+    old: OldAnswers
+    reused: int = 0
+    trusted: int = 0  # rows whose proof or bound is only an old file's word
+    refuted: int = 0
+    revision: int = SOLVER_REVISION  # the oldest whose word was taken
+
+    def take_over(
+        self,
+        boards: pa.RecordBatch,
+        rows: np.ndarray,
+        solve_briefly: Callable[[pa.RecordBatch], pa.RecordBatch],
+    ) -> pa.RecordBatch:
+        """A piece with those of the boards whose old proofs stand up to a brief search."""
+        known = self.old.of(boards)
+        proven = {at: old for at, old in known.items() if not old.is_open}
+        refuted = {at for at, old in known.items() if old.is_disputed}
+        if searched := [at for at, old in proven.items() if old.length > 0]:
+            found = solve_briefly(boards.take(searched))
+            lengths, bounds = (found[name].to_pylist() for name in ("length", "lower_bound"))
+            for place, (at, length, bound) in enumerate(
+                zip(searched, lengths, bounds, strict=True)
+            ):
+                if length is None:  # it crashed its worker
+                    del proven[at]
+                elif length < proven[at].length:
+                    del proven[at]
+                    refuted.add(at)
+                    # So that the false bound cannot come back if a limit ends the real search.
+                    shorter = joined(
+                        boards.slice(at, 1),
+                        carried_names(boards.schema.names),
+                        found.slice(place, 1),
+                    )
+                    self.old.add(shorter, SOLVER_REVISION)
+                elif bound < proven[at].length:
+                    self._trust(proven[at])
+        self.refuted += len(refuted)
+        self.reused += len(proven)
+        return _piece_of(rows[list(proven)], list(proven.values()))
+
+    def at_least_as_good(self, piece: pa.RecordBatch, boards: pa.RecordBatch) -> pa.RecordBatch:
+        """The piece, with the old moves and bounds wherever they beat those of its open rows."""
+        positions = np.flatnonzero(is_among(piece["status"], "bounded", "failed"))
+        known = self.old.of(boards.take(positions))
+        if not known:
+            return piece
+        names = ("status", "length", "lower_bound", "moves")
+        status, lengths, bounds, moves = columns = [piece[name].to_pylist() for name in names]
+        for index, old in known.items():
+            at = positions[index]
+            if old.moves is None:
+                continue
+            if lengths[at] is None or old.length < lengths[at]:
+                lengths[at], moves[at] = old.length, np.frombuffer(old.moves, np.int16).tolist()
+                status[at], bounds[at] = "bounded", bounds[at] or 0
+            if bounds[at] < old.lower_bound <= lengths[at]:
+                bounds[at] = old.lower_bound
+                self._trust(old)
+        for name, values in zip(names, columns, strict=True):
+            piece = with_column(piece, name, pa.array(values, piece[name].type))
+        return piece
+
+    def report(self) -> None:
+        if self.refuted:
+            log.warning(
+                "%d of the old answers are wrong: a shorter solution exists and is "
+                "used instead; the others that were taken on trust may be wrong too",
+                self.refuted,
+            )
+
+    def _trust(self, old: OldAnswer) -> None:
+        self.trusted += 1
+        self.revision = min(self.revision, old.revision)
+
+
+def _piece_of(rows: np.ndarray, answers: list[OldAnswer]) -> pa.RecordBatch:
+    lengths = np.array([answer.length for answer in answers], np.int32)
+    moves = np.frombuffer(b"".join(answer.moves or b"" for answer in answers), np.int16)
+    is_unsolvable = lengths < 0
+    length = pa.array(lengths, mask=is_unsolvable)
+    return make_piece(
+        rows,
+        is_unsolvable.astype(np.int8),
+        worker="reused",
+        length=length,
+        lower_bound=length,
+        moves=lists_of(offsets_of(np.maximum(lengths, 0)), moves, is_null=is_unsolvable),
+        nodes=np.array([answer.nodes for answer in answers], np.int64),
+        cached=np.ones(len(rows), bool),
+    )

@@ -1,0 +1,1 @@
+"""What the rows of a file mean: boards, results and submitted answers."""

@@ -1,0 +1,127 @@
+"""The input table: its columns under their fixed names, with the flags written into it."""
+
+import logging
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from minmoves.errors import InputError, UsageError
+from minmoves.formats.column_names import find_column, no_column, unused_name
+from minmoves.formats.int96 import with_one_time_unit
+from minmoves.formats.registry import read_table
+from minmoves.settings.job import Reading
+from minmoves.storage.sources import Source
+from minmoves_solvers.codec.columns import (
+    distinct_text,
+    is_list,
+    is_number,
+    is_text,
+    plain,
+    plain_type,
+)
+from minmoves_solvers.codec.decoding import BOARD_COLUMNS
+from minmoves_solvers.codec.notation import symbols_problem, without_giants
+from minmoves_solvers.codec.pieces import ANSWER_COLUMNS, RESULT_SCHEMA, RUN_FIGURES
+from minmoves_solvers.codec.refusals import unknown_puzzle
+from minmoves_solvers.puzzles.puzzle import Puzzle
+from minmoves_solvers.puzzles.registry import find_puzzle
+
+log = logging.getLogger(__name__)
+
+
+def puzzle_named(name: str) -> Puzzle:
+    puzzle = find_puzzle(name)
+    if puzzle is None:
+        raise UsageError(unknown_puzzle(name))
+    return puzzle
+
+
+def check_reading(reading: Reading) -> None:
+    if reading.puzzle is None:
+        return
+    puzzle = puzzle_named(reading.puzzle)
+    if reading.symbols and (problem := symbols_problem(puzzle, reading.symbols)):
+        raise UsageError(problem)
+    if reading.start is not None and not puzzle.has_start:
+        raise UsageError(f"{puzzle.name} has no start cell")
+
+
+def read_boards(sources: Sequence[Source], reading: Reading) -> Iterator[pa.RecordBatch]:
+    check_reading(reading)
+    for source in with_one_time_unit(sources):
+        first_row = 0
+        for batch in read_table(source, reading):
+            yield checked(batch, reading, source.name, first_row)
+            first_row += len(batch)
+
+
+def checked(batch: pa.RecordBatch, reading: Reading, where: str, first_row: int) -> pa.RecordBatch:
+    """A batch with our columns' names spelled our way, once they are known to be usable."""
+    try:
+        names = _fixed_names(batch.schema.names, reading.board_column)
+        if names != batch.schema.names:
+            fields = map(pa.Field.with_name, batch.schema, names)
+            batch = pa.record_batch(batch.columns, schema=pa.schema(fields))
+        _check_board_type(plain_type(batch["board"].type))
+        if "puzzle" in batch.schema.names:
+            _check_puzzle_column(batch["puzzle"], reading.puzzle, first_row)
+        elif reading.puzzle is None and len(batch):
+            raise InputError("it does not say which puzzle it holds; name one with --puzzle")
+        for name in set(BOARD_COLUMNS[1:]).intersection(batch.schema.names):
+            if pa.types.is_nested(batch[name].type):
+                raise InputError(f"the column {name!r} holds {batch[name].type}, not single values")
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    return batch
+
+
+def for_workers(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Only the columns that say what a board is."""
+    columns = {name: plain(batch[name]) for name in BOARD_COLUMNS if name in batch.schema.names}
+    return pa.record_batch(columns | {"board": without_giants(columns["board"])})
+
+
+def has_results(names: Sequence[str]) -> bool:
+    """Whether this is a result table. It has all of the figures of its run, or none."""
+    figures = set(RUN_FIGURES).intersection(names)
+    return set(ANSWER_COLUMNS) <= set(names) and len(figures) in (0, len(RUN_FIGURES))
+
+
+def _fixed_names(names: list[str], board_column: str) -> list[str]:
+    board = find_column(names, board_column)
+    if board is None:
+        raise InputError(f"{no_column(names, board_column)}. --board-column names another")
+    others = [name for name in names if name != board]
+    renamed = {"board": unused_name("board", names), board: "board"}
+    results = {found: n for n in RESULT_SCHEMA.names if (found := find_column(others, n))}
+    if has_results(list(results.values())):
+        renamed |= results
+    for name in BOARD_COLUMNS[1:]:
+        renamed[find_column(others, name) or ""] = name
+    renamed.pop("", None)
+    return [renamed.get(name, name) for name in names]
+
+
+def _check_board_type(kind: pa.DataType) -> None:
+    cell, depth = kind, 0
+    while is_list(cell):
+        cell, depth = cell.value_type, depth + 1
+    if depth == 0 and is_number(cell):
+        raise InputError(
+            f"the board column holds numbers ({kind}), which lose leading zeros and digits; save "
+            "the boards as text"
+        )
+    is_listed_value = depth > 0 and (is_number(cell) or cell == pa.bool_())
+    if depth > 2 or not (is_listed_value or is_text(cell) or pa.types.is_null(cell)):
+        raise InputError(f"the board column holds {kind}, not text or lists of whole numbers")
+
+
+def _check_puzzle_column(column: pa.Array, flag: str | None, first_row: int) -> None:
+    if flag is None or pa.types.is_nested(column.type):
+        return
+    names, name_of = distinct_text(column)
+    for code, name in enumerate(names):
+        if name and find_puzzle(name) != find_puzzle(flag):
+            row = first_row + int(np.argmax(name_of == code))
+            raise InputError(f"row {row} (from 0) is {name[:40]!r}, but --puzzle says {flag!r}")

@@ -1,0 +1,149 @@
+"""Reading result files back, from any table format and after any tool has had them."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from minmoves.errors import InputError, UsageError
+from minmoves.formats.as_text import as_text
+from minmoves.formats.batches import with_column
+from minmoves.formats.column_names import find_column, list_names, unused_name
+from minmoves.formats.registry import read_table
+from minmoves.settings.job import Reading
+from minmoves.storage.sources import Source, open_sources
+from minmoves.tables.boards import checked, has_results
+from minmoves_solvers.codec.columns import (
+    MISSING,
+    NOT_WHOLE,
+    is_among,
+    is_list,
+    is_number,
+    lists_of,
+    plain,
+    plain_type,
+    to_mask,
+    unpack_lists,
+    whole_numbers,
+)
+from minmoves_solvers.codec.pieces import ANSWER_COLUMNS, RESULT_SCHEMA, RUN_FIGURES, STATUSES
+
+log = logging.getLogger(__name__)
+
+PUNCTUATION = r"""\[\](),;"'"""  # of a list of moves, as a class of characters
+_NUMBER = r"""["']?-?[0-9]+(?:\.0)?["']?"""
+_NUMBER_LIST = rf"^[\[(]?\s*(?:{_NUMBER}(?:\s*[,;\s]\s*{_NUMBER})*(?:\s*,)?)?\s*[\])]?$"
+_LARGEST_MOVE = np.iinfo(np.int16).max
+
+
+def read_results(path: Path) -> Iterator[tuple[int, pa.RecordBatch]]:
+    """Batches with the result columns in their proper types, each with its first row's number."""
+    with open_sources([path]) as sources:
+        yield from results_in(sources, str(path))
+
+
+def results_in(sources: Sequence[Source], where: str) -> Iterator[tuple[int, pa.RecordBatch]]:
+    first = 0
+    for source in sources:
+        for batch in read_table(source, Reading()):
+            names = batch.schema.names
+            has_figures = any(find_column(names, name) for name in RUN_FIGURES)
+            needed = ("board", "puzzle", *(RESULT_SCHEMA.names if has_figures else ANSWER_COLUMNS))
+            lacking = [name for name in needed if find_column(names, name) is None]
+            if lacking and len(batch) == 0 and names == ["board"]:
+                continue  # JSON Lines without rows cannot name their columns
+            if lacking:
+                raise source.error(f"this is not a result file; it lacks {list_names(lacking)}")
+            results = with_typed_results(
+                checked(batch, Reading(), source.name, first), where, first
+            )
+            for name, blank in {} if has_figures else RUN_FIGURES.items():
+                column = pa.repeat(pa.scalar(blank, RESULT_SCHEMA.field(name).type), len(batch))
+                results = results.append_column(name, column)
+            yield first, results
+            first += len(batch)
+
+
+def result_row(path: Path, row: int) -> pa.RecordBatch:
+    total = 0
+    for first, results in read_results(path):
+        total = first + len(results)
+        if first <= row < total:
+            return results.slice(row - first, 1)
+    raise UsageError(f"{path} has {total:,} rows, counted from 0, so there is no row {row}")
+
+
+def with_typed_results(batch: pa.RecordBatch, where: str, first_row: int) -> pa.RecordBatch:
+    for name in sorted(set(RESULT_SCHEMA.names).intersection(batch.schema.names)):
+        column, kind = batch[name], RESULT_SCHEMA.field(name).type
+        if column.type == kind and name != "status":
+            continue
+        typed, is_wrong = _typed(column, name, kind)
+        if is_wrong.any():
+            row = int(np.argmax(is_wrong))
+            raise InputError(
+                f"{where}: row {first_row + row} (from 0) has the {name} "
+                f"{column[row].as_py()!r:.60}, which makes no sense"
+            )
+        batch = with_column(batch, name, typed)
+    return batch
+
+
+def holds_number_lists(column: pa.Array) -> bool:
+    """Other lists are read as their JSON text, as they are when they share a column with text."""
+    kind = plain_type(column.type)
+    return is_list(kind) and is_number(kind.value_type)
+
+
+def parse_moves(column: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
+    """Lists of numbers, from lists or from text such as `[1, 2]` or `1 2`; and which rows are not.
+
+    An item that could be no move at all becomes -1. Blank text is null.
+    """
+    column, is_malformed = plain(column), np.zeros(len(column), bool)
+    if not holds_number_lists(column):
+        text = pc.utf8_trim_whitespace(as_text(column))
+        is_blank = is_among(pc.utf8_lower(text), "", "null", "none", "nan")
+        is_malformed = to_mask(pc.invert(pc.match_substring_regex(text, _NUMBER_LIST))) & ~is_blank
+        bare = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, f"[{PUNCTUATION}]", " "))
+        is_null = is_blank | is_malformed | to_mask(text.is_null())
+        words = pc.utf8_split_whitespace(pc.if_else(pc.equal(bare, ""), None, bare))
+    else:
+        words, is_null = column, to_mask(column.is_null())
+    offsets, items = unpack_lists(words)
+    numbers = whole_numbers(items)
+    moves = np.where((numbers < 0) | (numbers > _LARGEST_MOVE), -1, numbers).astype(np.int16)
+    return lists_of(offsets, moves, is_null), is_malformed
+
+
+def _typed(column: pa.Array, name: str, kind: pa.DataType) -> tuple[pa.Array, NDArray[np.bool_]]:
+    if name == "moves":
+        return parse_moves(column)
+    if pa.types.is_integer(kind):
+        numbers = whole_numbers(column)
+        is_wrong = (numbers == NOT_WHOLE) | (numbers >= 1 << (kind.bit_width - 1))
+        return pa.array(numbers, mask=numbers == MISSING).cast(kind, safe=False), is_wrong
+    text = as_text(column)
+    if name == "cached":
+        words = pc.utf8_lower(text).fill_null("false")
+        is_true, is_false = is_among(words, "true", "1"), is_among(words, "false", "0")
+        return pa.array(is_true), ~(is_true | is_false)
+    if name == "status":
+        return text, ~is_among(text, *STATUSES)
+    return text, np.zeros(len(column), bool)
+
+
+def carried_names(names: Sequence[str]) -> dict[str, str]:
+    """The input's columns that go on into the result, and what each is called there."""
+    ours = set(RESULT_SCHEMA.names)
+    if has_results(names):
+        return {name: name for name in names if name not in ours}
+    carried = {name: unused_name(name, names) if name in ours else name for name in names}
+    for name, new_name in carried.items():
+        if new_name != name:
+            log.warning("the input's column %r is kept as %r", name, new_name)
+    return carried

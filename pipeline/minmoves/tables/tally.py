@@ -1,0 +1,54 @@
+"""Counts and time percentiles of any number of result rows, in fixed memory."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from minmoves_solvers.codec.columns import to_mask
+from minmoves_solvers.codec.pieces import STATUSES
+
+_BUCKETS_AN_OCTAVE = 64  # so a percentile is right to within 1%
+
+
+def value_counts(values: pa.Array | NDArray[np.integer]) -> dict[Any, int]:
+    return {entry["values"]: entry["counts"] for entry in pc.value_counts(values).to_pylist()}
+
+
+class Times:
+    def __init__(self) -> None:
+        self.buckets = np.zeros(64 * _BUCKETS_AN_OCTAVE, np.int64)
+        self.total_ns = 0
+        self.slowest_ns = 0
+
+    def add(self, times_ns: NDArray[np.int64]) -> None:
+        buckets = np.rint(np.log2(np.maximum(times_ns, 1)) * _BUCKETS_AN_OCTAVE).astype(np.intp)
+        self.buckets += np.bincount(buckets, minlength=len(self.buckets))
+        self.total_ns += int(times_ns.sum())
+        self.slowest_ns = max(self.slowest_ns, int(times_ns.max(initial=0)))
+
+    def percentile(self, share: float) -> int:
+        reached = np.cumsum(self.buckets)
+        bucket = int(np.searchsorted(reached, max(1, share * reached[-1])))
+        return min(round(2 ** (bucket / _BUCKETS_AN_OCTAVE)), self.slowest_ns)
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.rows = 0
+        self.times = Times()
+        self._statuses: Counter[str] = Counter()
+
+    def add(self, results: pa.RecordBatch) -> None:
+        """Times are of the boards that a solver really worked on."""
+        self.rows += len(results)
+        self._statuses.update(value_counts(results["status"]))
+        times = results["solve_ns"].fill_null(0).to_numpy()
+        self.times.add(times[(times > 0) & ~to_mask(results["cached"])])
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {status: self._statuses[status] for status in STATUSES}

@@ -1,0 +1,86 @@
+"""Runs minmoves on a real cluster on loopback, whose second node joins late and is then lost.
+
+The nodes cannot import minmoves: the package is hidden from their workers.
+"""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import time
+from pathlib import Path
+from unittest import mock
+
+import psutil
+
+from minmoves.execution.ray_session import muted_ray
+from minmoves.solving.journal import Journal
+
+HIDE_THE_PACKAGE = """
+import sys
+if "default_worker" in " ".join(sys.orig_argv):
+    sys.path[:] = [path for path in sys.path if not path.endswith(("/pipeline", "/workers"))]
+"""
+
+
+def add_node(cluster, **files):
+    folder = Path(f"node{len(list(Path().glob('node*')))}").resolve()
+    folder.mkdir()
+    for name, text in ({"sitecustomize": HIDE_THE_PACKAGE} | files).items():
+        (folder / f"{name}.py").write_text(text)
+    with mock.patch.dict(os.environ, PYTHONPATH=str(folder)):
+        return cluster.add_node(num_cpus=1, resources={"TPU": 0}, include_dashboard=False)
+
+
+def solve(cluster, output, **environment):
+    command = [sys.executable, "-m", "minmoves", "solve", "boards.parquet", "-o", output]
+    return subprocess.Popen(
+        [*command, "--address", cluster.address],
+        env=os.environ | environment,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def workers_recorded():
+    folder, names = Path("_out.parquet.unfinished"), set()
+    if (folder / "pieces").exists():
+        Path("copy").write_bytes((folder / "pieces").read_bytes())
+        with Path("copy").open("r+b") as file:
+            journal = Journal(file, json.loads((folder / "job.json").read_text()))
+            journal.recover()
+            names.update(journal.results_between(0, 16_000)["worker"].to_pylist())
+    return {int(name.rpartition(":")[2]) for name in names}
+
+
+def until_solved_on(node, driver):
+    raylet = psutil.Process(node.all_processes["raylet"][0].process.pid)
+    while not workers_recorded() & {child.pid for child in raylet.children(recursive=True)}:
+        assert driver.poll() is None, driver.stderr.read()
+        time.sleep(0.05)
+
+
+def outcome(driver):
+    return {"err": driver.communicate(timeout=120)[1], "code": driver.returncode}
+
+
+with muted_ray(loopback=True, token=secrets.token_hex(32)):
+    from ray.cluster_utils import Cluster
+
+    cluster, report = Cluster(), {}
+    try:
+        head = add_node(cluster)
+        driver = solve(cluster, "out.parquet")
+        until_solved_on(head, driver)
+        latecomer = add_node(cluster)
+        until_solved_on(latecomer, driver)
+        report["was_running"] = driver.poll() is None
+        cluster.remove_node(latecomer, allow_graceful=False)
+        report["lost_node"] = outcome(driver)
+        report["wrong_token"] = outcome(solve(cluster, "x.parquet", RAY_AUTH_TOKEN="0" * 64))
+        add_node(cluster, numba='__version__ = "0.1.0"')
+        report["old_numba"] = outcome(solve(cluster, "y.parquet"))
+    finally:
+        cluster.shutdown()
+Path("report.json").write_text(json.dumps(report))

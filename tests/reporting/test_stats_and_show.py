@@ -1,0 +1,59 @@
+"""stats and show."""
+
+import json
+
+import pyarrow.parquet as pq
+import pytest
+from PIL import Image
+
+from result_files import REFERENCE, tampered
+from support import refusal, succeeds
+
+
+def test_stats_agree_with_a_plain_count():
+    stats = json.loads(succeeds("stats", REFERENCE, "--json", "--plot", "plot.png").out)
+    rows = [row for row in pq.read_table(REFERENCE).to_pylist() if len(row["board"]) == 14 * 15 - 1]
+    (group,) = [group for group in stats["groups"] if group["rows"] == 14]
+    lengths, times = [row["length"] for row in rows], sorted(row["solve_ns"] for row in rows)
+    assert group["optimal_lengths"] == {str(length): lengths.count(length) for length in lengths}
+    assert group["solve_ns"]["median"] == pytest.approx(times[99], rel=0.01)
+    assert [row["solve_ns"] for row in group["slowest"]] == times[:-6:-1]
+    assert (len(stats["groups"]), stats["counts"]["unsolvable"], stats["workers"][0]["boards"]) == (
+        8,
+        28,
+        1000,
+    )
+    assert Image.open("plot.png").width > 500
+    assert "flood 14x14: 200 optimal" in succeeds("stats", REFERENCE).out
+
+
+def test_show_is_legible_without_colour(results):
+    text = succeeds("show", "solved.parquet", "--row", 1).out
+    assert text == succeeds("show", "010/111/010", "--puzzle", "lights-out").out
+    assert [line.split() for line in text.splitlines()[2:6]] == [
+        ["start", "1.", "press", "1,1"],
+        list("010000"),
+        ["1", "1", "1", "0", "[0]", "0"],
+        list("010000"),
+    ]
+    reason = succeeds("show", "solved.parquet", "--row", 2).out
+    assert "[+][-][-]" in reason
+    assert "even number of the marked cells" in reason
+    assert "there is no row 4" in refusal("show", "solved.parquet", "--row", 4)
+    assert "does not hold up" in refusal("show", tampered(results, 1, moves=[3]), "--row", 1)
+
+
+def test_show_draws_every_step(results):
+    for name in ("steps.gif", "steps.png"):
+        succeeds("show", "solved.parquet", "--row", 3, "-o", name)
+    assert Image.open("steps.gif").n_frames == 5
+    assert Image.open("steps.png").width > 5 * 140
+
+
+@pytest.mark.parametrize(("board", "is_light"), [("ww/ww", True), ("bb/bb", False)])
+def test_flip_is_drawn_in_the_colours_that_it_names(board, is_light):
+    succeeds("show", board, "--puzzle", "flip", "-o", "board.png")
+    with Image.open("board.png") as picture:
+        counts = sorted(picture.convert("L").getcolors(), reverse=True)
+    paper, cells = (shade for _, shade in counts[:2])
+    assert (paper, cells > 128) == (255, is_light)

@@ -1,0 +1,1 @@
+"""Arrow columns to cells, and results to Arrow columns."""

@@ -1,0 +1,1 @@
+"""What every search takes and gives, and the meter that limits it."""

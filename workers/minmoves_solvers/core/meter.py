@@ -1,0 +1,153 @@
+"""Limits, and the meter through which kernels count their effort and learn when to stop."""
+
+from typing import NamedTuple
+
+from minmoves_solvers.core.batch import (
+    DEFERRED,
+    NODE_LIMIT,
+    OPTIMAL,
+    PENDING,
+    TIME_LIMIT,
+    UNSOLVABLE,
+    Results,
+)
+from minmoves_solvers.core.limits import Limits, physical_memory
+from minmoves_solvers.native.bits import now_ns
+from minmoves_solvers.native.jit import inline, kernel
+from minmoves_solvers.native.span import Ints, ints
+
+UNLIMITED = 1 << 61
+_GRACE_SECONDS = 1.0  # for the board in hand when a slice ends; deferring it wastes its work
+
+# The meter's dials.
+_SPENT_NS, _STARTED_AT, _NODES, _VERDICT, _EXEMPT, _CANCELLED, _DIALS = range(7)
+
+
+class Meter(NamedTuple):
+    time_limit_ns: int
+    node_limit: int
+    memory_limit: int
+    slice_ns: int  # after this much solving, no further board is begun
+    patience_ns: int  # after this much, the board in hand is deferred too
+    dials: Ints
+
+    @classmethod
+    def start(cls, limits: Limits, slice_seconds: float = 0) -> "Meter":
+        """A meter for one shard. Without a slice, every board is solved."""
+        machine_bytes = physical_memory()
+        return cls(
+            time_limit_ns=_nanoseconds(limits.seconds),
+            node_limit=min(limits.nodes or UNLIMITED, UNLIMITED),
+            memory_limit=min(limits.memory_bytes or machine_bytes, machine_bytes),
+            slice_ns=_nanoseconds(slice_seconds),
+            patience_ns=_nanoseconds(slice_seconds and slice_seconds + _GRACE_SECONDS),
+            dials=ints(_DIALS),
+        )
+
+    def cancel(self) -> None:
+        """From another thread: defer the board in hand and begin no other."""
+        self.dials[_CANCELLED] = 1
+
+    def spent_ns(self) -> int:
+        return self.dials[_SPENT_NS]
+
+    def is_used_up(self) -> bool:
+        return self.spent_ns() >= self.slice_ns or bool(self.dials[_CANCELLED])
+
+
+def _nanoseconds(seconds: float) -> int:
+    return max(1, int(min(seconds * 1e9, UNLIMITED))) if seconds else UNLIMITED
+
+
+@kernel
+def begin_board(meter: Meter, results: Results, index: int) -> bool:
+    """Start a board's clock, counting on from any earlier attempt. False if the slice is over."""
+    dials = meter.dials
+    dials[_STARTED_AT] = now_ns() - results.solve_ns[index]
+    dials[_NODES] = results.nodes[index]
+    dials[_VERDICT] = PENDING
+    in_time = dials[_SPENT_NS] < meter.slice_ns or results.nodes[index] > 0
+    return in_time and not dials[_CANCELLED]
+
+
+@inline
+def count_nodes(meter: Meter, nodes: int) -> None:
+    meter.dials[_NODES] += nodes
+
+
+@inline
+def nodes_left(meter: Meter) -> int:
+    return meter.node_limit - meter.dials[_NODES]
+
+
+@inline
+def set_exempt(meter: Meter, exempt: bool) -> None:
+    """Suspend the limits while a search looks for its first answer."""
+    meter.dials[_EXEMPT] = exempt
+
+
+@inline
+def halt(meter: Meter, verdict: int) -> None:
+    meter.dials[_VERDICT] = verdict
+
+
+@inline
+def is_halted(meter: Meter) -> bool:
+    return meter.dials[_VERDICT] != PENDING
+
+
+@kernel
+def must_stop(meter: Meter) -> bool:
+    """Check the limits. Searches ask at least every millisecond or so."""
+    dials = meter.dials
+    elapsed = now_ns() - dials[_STARTED_AT]
+    if dials[_VERDICT] != PENDING or dials[_EXEMPT]:
+        return dials[_VERDICT] != PENDING
+    if dials[_NODES] >= meter.node_limit:
+        dials[_VERDICT] = NODE_LIMIT
+    elif elapsed >= meter.time_limit_ns:
+        dials[_VERDICT] = TIME_LIMIT
+    elif dials[_CANCELLED] or dials[_SPENT_NS] + elapsed >= meter.patience_ns:
+        dials[_VERDICT] = DEFERRED
+    return dials[_VERDICT] != PENDING
+
+
+@kernel
+def pause_board(meter: Meter, results: Results, index: int) -> None:
+    """Record the effort so far. The board stays pending, for another search to take up."""
+    dials = meter.dials
+    elapsed = now_ns() - dials[_STARTED_AT]
+    dials[_SPENT_NS] += elapsed - results.solve_ns[index]
+    results.solve_ns[index] = elapsed
+    results.nodes[index] = dials[_NODES]
+
+
+@kernel
+def end_board(meter: Meter, results: Results, index: int, length: int, lower_bound: int) -> None:
+    """Record a search's result. A length of -1 means proven unsolvable.
+
+    This is the one place where a searched board is called optimal: its bounds must meet.
+    """
+    dials = meter.dials
+    if length >= 0:
+        assert lower_bound <= length, "a search's lower bound is above its own solution"
+        assert lower_bound == length or is_halted(meter), "a search gave up without a cause"
+    pause_board(meter, results, index)
+    results.length[index] = length
+    results.lower_bound[index] = lower_bound
+    if length < 0:
+        results.outcome[index] = UNSOLVABLE
+    elif dials[_VERDICT] == PENDING:
+        results.outcome[index] = OPTIMAL
+    else:
+        results.outcome[index] = dials[_VERDICT]
+
+
+@kernel
+def share_time(meter: Meter, results: Results, total: int, started_at: int) -> None:
+    """Divide a batch's time among boards that each take less than reading the clock does."""
+    elapsed = now_ns() - started_at
+    meter.dials[_SPENT_NS] += elapsed
+    share, remainder = elapsed // total, elapsed % total
+    for index in range(total):
+        results.solve_ns[index] = share + (index < remainder)

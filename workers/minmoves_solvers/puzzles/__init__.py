@@ -1,0 +1,1 @@
+"""A folder a family of puzzles: its `rules`, and apart from them its `search`."""

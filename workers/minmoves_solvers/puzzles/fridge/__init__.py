@@ -1,0 +1,1 @@
+"""The Pilots Brothers' refrigerator."""

@@ -1,0 +1,1 @@
+"""Choosing whole rows and columns to flip. docs/toggle-puzzles.md has the mathematics."""

@@ -1,0 +1,1 @@
+"""Lights Out and Flip Game, which share the plus-shaped press."""

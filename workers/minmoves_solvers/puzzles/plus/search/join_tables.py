@@ -1,0 +1,94 @@
+"""For one board and each class of cells: the presses that every value costs, and their order."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from minmoves_solvers.native.bits import larger, smaller
+from minmoves_solvers.native.jit import inline, kernel
+from minmoves_solvers.native.lanes import add_shorts, repeat, subtract_shorts
+from minmoves_solvers.native.span import Ints, Vectors, as_shorts, ints, skip, vectors
+from minmoves_solvers.puzzles.plus.search.join_plan import SHORTS, JoinPlan
+
+LEVELS = 32 * 32 + 3  # a class has at most 32 x 32 cells
+_BYTES_PER_VALUE = 4 * (2 + 4)
+
+
+class Tables(NamedTuple):
+    """A value's *score* is its class's unpressed cells less its pressed ones."""
+
+    plan: JoinPlan
+    stride: int  # values a class; 0 if the memory limit leaves no room for them
+    scores: Vectors
+    ranked: Ints  # the values in play, by *level*: presses more than the class's fewest
+    level_starts: Ints
+    top_score: Ints
+    top_level: Ints
+    first: Ints  # the values in play are first[k] up to first[k] + extent[k]
+    extent: Ints
+
+    @classmethod
+    def allocate(cls, plan: JoinPlan, memory_bytes: int) -> "Tables":
+        stride = 1 << int(plan.ranks.array.max())
+        if stride * _BYTES_PER_VALUE > memory_bytes:
+            stride = 0
+        ranked, level_starts = ints(4 * stride, np.int32), ints(4 * LEVELS, np.int32)
+        by_class = (ints(4) for _ in range(4))
+        return cls(plan, stride, vectors(4 * stride // SHORTS), ranked, level_starts, *by_class)
+
+
+@inline
+def scores_of(tables: Tables, kind: int) -> Ints:
+    return skip(as_shorts(tables.scores), kind * tables.stride)
+
+
+@kernel
+def score_class(tables: Tables, kind: int, presses: Ints, cols: int) -> None:
+    """One Walsh-Hadamard transform. Its steps within a vector are done as the cells are added."""
+    size = (1 << tables.plan.ranks[kind]) // SHORTS
+    scores = skip(tables.scores, kind * tables.stride // SHORTS)
+    for position in range(size):
+        scores[position] = repeat(0)
+    for row in range(kind >> 1, presses.size, 2):
+        for col in range(kind & 1, cols, 2):
+            signature = tables.plan.signatures[row * cols + col]
+            sign = repeat(-(presses[row] >> col & 1))
+            wave = subtract_shorts(tables.plan.waves[signature % SHORTS] ^ sign, sign)
+            scores[signature // SHORTS] = add_shorts(scores[signature // SHORTS], wave)
+    span = 1
+    while span < size:
+        for pair in range(size >> 1):
+            low = pair + (pair & -span)
+            a, b = scores[low], scores[low + span]
+            scores[low], scores[low + span] = add_shorts(a, b), subtract_shorts(a, b)
+        span *= 2
+
+
+@kernel
+def rank_values(tables: Tables, kind: int, first: int, extent: int) -> None:
+    """Put a range of a class's values in play, and sort them by level."""
+    scores, ranked = scores_of(tables, kind), skip(tables.ranked, kind * tables.stride)
+    starts, top, bottom = skip(tables.level_starts, kind * LEVELS), -LEVELS, LEVELS
+    for value in range(first, first + extent):
+        top, bottom = larger(top, scores[value]), smaller(bottom, scores[value])
+    top_level = (top - bottom) >> 1
+    for level in range(top_level + 3):
+        starts[level] = 0
+    # Counted two places up and placed one place up, each level ends up with its start in place.
+    for value in range(first, first + extent):
+        starts[((top - scores[value]) >> 1) + 2] += 1
+    for level in range(top_level):
+        starts[level + 2] += starts[level + 1]
+    for value in range(first, first + extent):
+        slot = ((top - scores[value]) >> 1) + 1
+        ranked[starts[slot]] = value
+        starts[slot] += 1
+    tables.top_score[kind], tables.top_level[kind] = top, top_level
+    tables.first[kind], tables.extent[kind] = first, extent
+
+
+@inline
+def level_range(tables: Tables, kind: int, level: int) -> tuple[int, int]:
+    """Where a level's values lie in `ranked`."""
+    offset, starts = kind * tables.stride, skip(tables.level_starts, kind * LEVELS)
+    return offset + starts[level], offset + starts[level + 1]
