@@ -108,3 +108,14 @@ def _cell(value: object) -> str:
     if isinstance(value, int | float):
         return f"{value:,.0f}" if isinstance(value, int) or value >= 100 else f"{value:.3g}"
     return "" if value is None else str(value)
+
+
+# Only the reading of the input and the writing of the result are timed.
+JUST_PYARROW = """
+import sys, time, pyarrow.parquet as pq
+result = pq.read_table(sys.argv[2])
+began = time.perf_counter()
+pq.read_table(sys.argv[1])
+pq.write_table(result, "copy.parquet")
+print(time.perf_counter() - began)
+"""

@@ -1,99 +1,154 @@
-"""Two Ray workers against one, the cost of recording, and what a task and a row cost the driver."""
+"""Runs from a file to a dataset: what they cost the driver, how they scale, and their memory."""
 
 import argparse
+import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
-from unittest import mock
 
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 import minmoves
 from common import (
-    existing_path,
+    JUST_PYARROW,
+    MINMOVES,
     generate,
+    measure,
+    options_of,
     print_table,
     scratch_folder,
 )
-from minmoves.execution import scheduler
+from minmoves.execution.choice import open_engine
 from minmoves.execution.ray_session import private_instance
-from minmoves.solving.journal import Journal
+from minmoves.execution.scheduler import Scheduler, Usage
+from minmoves.formats.batches import BLOCK_ROWS
+from minmoves.settings.job import Job, Reading, Running
+from minmoves.solving.parts import PartRun
+from minmoves.solving.work_folder import open_work_folder
+from minmoves.tables.plan import Part, PartReader, Plan
+from sleeping import SleepingTask
 
-ROUNDS = 15
-
-
-@contextmanager
-def stopwatch_on_the_journal() -> Iterator[list[float]]:
-    laps: list[float] = []
-
-    def timed(method: Callable[..., None]) -> Callable[..., None]:
-        def call(*arguments: object) -> None:
-            began = time.perf_counter()
-            method(*arguments)
-            laps.append(time.perf_counter() - began)
-
-        return call
-
-    with mock.patch.multiple(
-        Journal, add=timed(Journal.add), sync_if_due=timed(Journal.sync_if_due)
-    ):
-        yield laps
+MILLION, ROUNDS, MANY_WORKERS = 1_000_000, 7, 64
+DRIVER_SECONDS = """
+import sys, time, minmoves
+minmoves.solve_file(sys.argv[1], sys.argv[2], workers=2, overwrite=True)
+print(time.process_time())
+"""
+Figures = Iterator[tuple[str, object]]
 
 
-def solve(boards: str) -> tuple[float, float, float]:
-    """The wall time, the driver's processor time, and the time spent on recording."""
-    with stopwatch_on_the_journal() as laps:
-        began = time.process_time()
-        summary = minmoves.solve_file(
-            boards, "out.parquet", puzzle="flood", engine="ray", overwrite=True
+def boards(puzzle: str, size: str, millions: int) -> str:
+    path = f"{puzzle}-{millions}.parquet"
+    if not Path(path).exists():
+        generate(path, puzzle, size, millions * MILLION)
+    return path
+
+
+def driver(options: argparse.Namespace) -> Figures:
+    def microseconds_a_row(python: object, output: str) -> float:
+        runs = (
+            measure(python, "-c", DRIVER_SECONDS, boards("flood", "8x8", n), output)
+            for n in (1, 10)
         )
-        assert summary.all_proven
-        return summary.wall_seconds, time.process_time() - began, sum(laps)
+        small, large = (float(run.out) for run in runs)
+        return (large - small) / 9
+
+    ours = microseconds_a_row(sys.executable, "out/")
+    yield "The driver's processor time a row, 8x8 (us)", ours
+    if options.baseline:
+        theirs = microseconds_a_row(options.baseline.with_name("python"), "out.parquet")
+        yield "The baseline's, to a file (us)", f"{theirs:.3g} ({theirs / ours:.0f} times)"
 
 
-def warm_run(workers: int) -> tuple[float, float, float]:
-    """Start-up aside: Ray is up, and its workers have loaded their kernels."""
-    with private_instance(workers):
-        solve("mixed.parquet")
-        return solve("mixed.parquet")
+def speed_up(_options: argparse.Namespace) -> Figures:
+    inputs = {
+        "2M 8x8 Flood-It": boards("flood", "8x8", 2),
+        "10M 5x5": boards("lights-out", "5x5", 10),
+    }
+
+    def seconds(path: str, workers: int) -> float:
+        options = {"engine": "ray", "workers": workers, "overwrite": True}
+        return minmoves.solve_file(path, "out/", **options).wall_seconds
+
+    def warm_runs(workers: int) -> list[float]:
+        with private_instance(workers):
+            for warming in (boards("flood", "8x8", 1), boards("lights-out", "5x5", 1)):
+                seconds(warming, workers)
+            return [seconds(path, workers) for path in inputs.values()]
+
+    pairs = [(warm_runs(1), warm_runs(2)) for _ in range(ROUNDS)]
+    for at, name in enumerate(inputs):
+        ratios = [one[at] / two[at] for one, two in pairs]
+        yield f"One worker, {name} (s)", median(one[at] for one, _ in pairs)
+        yield (
+            "Two workers, times one",
+            f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
+        )
+    runs = (measure(sys.executable, "-c", JUST_PYARROW, inputs["10M 5x5"], "out") for _ in range(3))
+    floor = median(float(run.out) for run in runs)
+    yield "One worker on 10M 5x5, times pyarrow", median(one[1] for one, _ in pairs) / floor
 
 
-def driver_costs() -> tuple[float, float]:
-    """Processor seconds for a task of one row, and for each row of large tasks."""
-    with private_instance(1):
-        solve("one-each.parquet")
-        with mock.patch.multiple(scheduler, _FIRST_SHARD_ROWS=1, _MOST_GROWTH=0):
-            per_task = solve("one-each.parquet")[1] / 2000
-        return per_task, solve("many.parquet")[1] / 1_000_000
+def many_workers(_options: argparse.Namespace) -> Figures:
+    def run(count: int) -> tuple[Usage, float]:
+        parts = [Part(index, index * BLOCK_ROWS, BLOCK_ROWS, ()) for index in range(count)]
+        reader = PartReader(Reading(), print, pa.schema([]))
+        with (
+            open_work_folder(Path.cwd(), Job(), {}, 1) as folder,
+            open_engine(Running(engine="ray")) as engine,
+        ):
+            task, began = SleepingTask(reader, folder, None, False), time.process_time()
+            scheduler = Scheduler(engine, Running())
+            PartRun(Plan(reader, parts, None, ""), parts, task, scheduler, []).run(lambda *_: None)
+            return scheduler.usage, (time.process_time() - began) / count
+
+    with private_instance(MANY_WORKERS):
+        run(60 * MANY_WORKERS)  # until every worker has started
+        usage, seconds_a_part = run(60 * MANY_WORKERS)
+    yield (
+        f"{MANY_WORKERS} sleeping workers are busy",
+        f"{usage.busy_seconds / usage.offered_seconds:.1%}",
+    )
+    yield "The driver's processor time a part, each a task (ms)", seconds_a_part * 1e3
 
 
-def make_boards(sets: Path) -> None:
-    for name, count in (("easy", 20_000), ("one-each", 2000), ("many", 1_000_000)):
-        generate(f"{name}.parquet", "flood", "8x8", count)
-    easy = pq.read_table("easy.parquet")["board"].to_pylist()
-    hard = (sets / "b24c6.txt").read_text().split()[:100]
-    pq.write_table(pa.table({"board": easy + hard}), "mixed.parquet")
+def memory(_options: argparse.Namespace) -> Figures:
+    small = pq.read_table(boards("lights-out", "5x5", 10))
+    for tens in (1, 10):
+        with pq.ParquetWriter("large.parquet", small.schema) as writer:
+            for _ in range(tens):
+                writer.write_table(small)
+        command = ("solve", "large.parquet", "-o", "out/", "--overwrite", "--workers", "2", "-q")
+        began, process, peaks = time.perf_counter(), psutil.Popen([*MINMOVES, *command]), Counter()
+        while process.poll() is None:
+            with suppress(psutil.Error, IndexError):
+                for each in (process, *process.children(recursive=True)):
+                    is_worker = each.cmdline()[0].startswith("ray::")
+                    role = (
+                        "driver" if each is process else "worker" if is_worker else "Ray's others"
+                    )
+                    peaks[role] = max(peaks[role], each.memory_info().rss // MILLION)
+            time.sleep(0.2)
+        assert process.returncode == 0
+        yield f"{10 * tens}M 5x5, the whole command (s)", time.perf_counter() - began
+        yield (
+            "Its largest processes (MB)",
+            ", ".join(f"{role} {peaks[role]}" for role in sorted(peaks)),
+        )
 
+
+PARTS = {part.__name__: part for part in (driver, speed_up, many_workers, memory)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=existing_path, required=True)
-    folder = parser.parse_args().sets
+    parser = options_of(__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    arguments = parser.parse_args()
     with scratch_folder():
-        make_boards(folder)
-        pairs = [(warm_run(1), warm_run(2)) for _ in range(ROUNDS)]
-        speed_ups = [one[0] / two[0] for one, two in pairs]
-        recording = median(two[2] / two[0] for _, two in pairs)
-        task, row = driver_costs()
-        figures = {
-            "One worker (s)": median(one[0] for one, _ in pairs),
-            "Two workers (s)": median(two[0] for _, two in pairs),
-            "Speed-up": f"{median(speed_ups):.2f} ({min(speed_ups):.2f} to {max(speed_ups):.2f})",
-            "Recording, of the two workers' time": f"{recording:.1%}",
-            "The driver's cost of a task (ms)": task * 1e3,
-            "The driver's cost of a row, reading and writing included (us)": row * 1e6,
-        }
-        print_table(["Figure", "Value"], figures.items())
+        print_table(
+            ["Figure", "Value"], (row for name in arguments.only for row in PARTS[name](arguments))
+        )

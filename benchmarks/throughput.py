@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from common import (
+    JUST_PYARROW,
     MINMOVES,
     Measured,
     by,
@@ -25,15 +26,6 @@ from minmoves_solvers.codec.group import Group
 from minmoves_solvers.puzzles.registry import PUZZLES
 
 MILLION = 1_000_000
-# Only the reading of the input and the writing of the result are timed.
-JUST_PYARROW = """
-import sys, time, pyarrow.parquet as pq
-result = pq.read_table("out.parquet")
-began = time.perf_counter()
-pq.read_table(sys.argv[1])
-pq.write_table(result, "copy.parquet")
-print(time.perf_counter() - began)
-"""
 
 
 def write_4x4(path: str, puzzle: str, count: int) -> None:
@@ -55,7 +47,7 @@ def rows(baseline: Path | None) -> Iterator[list[object]]:
     for name in ("fridge 4x4", "flip 4x4", "lights-out 5x5"):
         (run,) = quickest(3, solve_command(f"{name}.parquet"))
         floor = min(
-            float(measure(sys.executable, "-c", JUST_PYARROW, f"{name}.parquet").out)
+            float(measure(sys.executable, "-c", JUST_PYARROW, f"{name}.parquet", "out.parquet").out)
             for _ in range(3)
         )
         yield beside(f"solve, 10M {name}", run, "pyarrow reading and writing", floor)

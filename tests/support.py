@@ -3,7 +3,7 @@
 import io
 import logging
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -41,7 +41,7 @@ def cli(*arguments, stdin=b""):
         mock.patch.object(sys, "argv", ["minmoves", *map(str, arguments)]),
         mock.patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin))),
         mock.patch("minmoves.cli.session.begin"),
-        mock.patch("minmoves.execution.machine.usable_cores", return_value=1),
+        mock.patch("minmoves_solvers.core.machine.usable_cores", return_value=1),
         redirect_stdout(out),
         redirect_stderr(err),
         pytest.raises(SystemExit) as ending,
@@ -107,3 +107,9 @@ def as_texts(cells):
         "".join("".join(alphabet[c] for c in row) + "/" for row in board)
         for board in cells.tolist()
     ]
+
+
+def journals(folder="_out.parquet.unfinished"):
+    with suppress(FileNotFoundError):  # a live run removes them
+        return [path for path in Path(folder).glob("[0-9]*/*") if path.stat().st_size]
+    return []

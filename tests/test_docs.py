@@ -77,3 +77,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", linked.read_text())
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_slurm_script():
+    task = (
+        "SLURM_ARRAY_TASK_COUNT=2 SLURM_ARRAY_TASK_ID=$n sh configs/slurm.sh data/levels.csv out/"
+    )
+    run_script(f"for n in 1 0; do {task}; done; minmoves verify out")
+    assert len(pq.read_table("out")) == 7

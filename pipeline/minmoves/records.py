@@ -41,3 +41,6 @@ class Summary:
     def all_proven(self) -> bool:
         """Whether every row is `optimal` or `unsolvable`."""
         return self.counts["optimal"] + self.counts["unsolvable"] == self.rows
+
+
+COMPILING = "Compiling kernels for this machine. This happens once, and takes some seconds."

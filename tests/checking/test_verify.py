@@ -114,5 +114,5 @@ def test_what_is_not_a_result_file_is_called_so(command, content):
 def test_answers_that_ignored_their_symbols_are_explained():
     old = solved_file(write("b.jsonl", '{"board": [[1,1,0],[1,0,0]]}'), "--puzzle", "lights-out")
     write("old.parquet", old.append_column("symbols", pa.array(["10"])))
-    assert "only if their symbols are ignored" in failures("old.parquet")
-    assert "only if their symbols are ignored" in refusal("grade", "old.parquet", "old.parquet")
+    assert "only if its symbols are ignored" in failures("old.parquet")
+    assert "only if its symbols are ignored" in refusal("grade", "old.parquet", "old.parquet")

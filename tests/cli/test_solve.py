@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import minmoves
+from minmoves.cli.progress import _Pace
 from minmoves.formats import batches
 from minmoves.settings.job import Job
 from minmoves.solving.job_file import read_job_file
@@ -218,6 +219,7 @@ COMMANDS = [
     "stats",
     "show",
     "puzzles",
+    "compile",
     "judge",
 ]
 
@@ -302,3 +304,22 @@ def test_a_repeated_option_drops_no_value_in_silence():
     assert "--start is given 2 times; only 0,0 counts" in said
     assert "--output is given 2 times; only b.csv counts" in said
     assert "--expect is given 2" in cli("verify", "b.csv", "--expect", "a", "--expect", "b").err
+
+
+def test_json_and_quiet():
+    outcome = succeeds("solve", SAMPLE, "-o", "out.csv", "--json", "--quiet")
+    summary = json.loads(outcome.out)
+    assert (summary["rows"], summary["all_proven"], outcome.err) == (1000, True, "")
+    checked = json.loads(succeeds("verify", "out.csv", "--json").out)
+    assert (checked["counts"], checked["passed"], checked["failures"]) == (
+        summary["counts"],
+        True,
+        [],
+    )
+
+
+def test_no_estimate_is_made_from_the_time_spent_compiling():
+    pace = _Pace()
+    assert [pace.describe("Compiling", done, 9) for done in (0, 3)] == ["0/9", "3/9"]
+    assert pace.describe("Solving", 3, 9) == "3/9"
+    assert "left" in pace.describe("Solving", 4, 9)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from minmoves.execution.on_ray import _portable_task
+from minmoves.execution.portable import portable_task
 from processes import finished
 from support import TESTS, answers, refusal, write
 
@@ -43,9 +43,9 @@ def test_a_node_joins_and_is_lost_in_mid_run(workload):
 
 
 def test_a_missing_dependency_is_named(monkeypatch):
-    task = _portable_task()
+    task = portable_task()
     monkeypatch.setitem(sys.modules, "numba", None)
-    assert "needs numba 0.68, as the driver has, but cannot import it" in task(b"")
+    assert "needs numba 0.68, as the driver has, but cannot import it" in task(b"")[1]
 
 
 @pytest.mark.parametrize("server", ["closed", "silent", "foreign"])

@@ -15,13 +15,14 @@ import pyarrow.parquet as pq
 import pytest
 
 import oracles
-from minmoves.execution.machine import usable_cores
+from minmoves_solvers.core.machine import usable_cores
 from processes import MINMOVES, finished, started
 from support import (
     FLOOD_SETS,
     TESTS,
     answers,
     as_texts,
+    journals,
     needs_public_sets,
     random_cells,
     solve,
@@ -33,12 +34,11 @@ pytestmark = pytest.mark.slow
 
 SOLVE = (*MINMOVES, "solve", "boards.parquet", "-o", "out.parquet")
 ON_RAY = (*SOLVE, "--workers", 2)
-PIECES = Path("_out.parquet.unfinished/pieces")
 ENDLESS = as_texts(random_cells(1, 3, 40, 40, 12))
 
 
 def has_pieces():
-    return PIECES.exists() and PIECES.stat().st_size > 0
+    return bool(journals())
 
 
 def is_loopback(host):
@@ -57,7 +57,9 @@ def test_two_workers_share_the_work_quietly_and_leave_nothing(expected, workload
     assert table.select(workload[0].column_names) == workload[0]
     assert len(table["worker"].unique()) == 2
     assert run.out == ""
-    said = re.sub(r"(?m)^(Solving|Writing): [\d,]+/1,000.*\n", "", run.err)  # one every 10 s
+    said = re.sub(
+        r"(?m)^(Solving|Writing|Compiling): [\d,]+/1,000.*\n", "", run.err
+    )  # one every 10 s
     assert re.fullmatch(r"Starting Ray with 2 workers.\nWrote 1,000 rows.*\n(  .*\n){3}", said)
 
 

@@ -9,13 +9,16 @@ import secrets
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 
 import psutil
+import pyarrow as pa
 
 from minmoves.execution.ray_session import muted_ray
-from minmoves.solving.journal import Journal
+from minmoves.storage.packing import unpack
+from support import journals
 
 HIDE_THE_PACKAGE = """
 import sys
@@ -44,13 +47,12 @@ def solve(cluster, output, **environment):
 
 
 def workers_recorded():
-    folder, names = Path("_out.parquet.unfinished"), set()
-    if (folder / "pieces").exists():
-        Path("copy").write_bytes((folder / "pieces").read_bytes())
-        with Path("copy").open("r+b") as file:
-            journal = Journal(file, json.loads((folder / "job.json").read_text()))
-            journal.recover()
-            names.update(journal.results_between(0, 16_000)["worker"].to_pylist())
+    names = set()
+    for path in journals():
+        with suppress(FileNotFoundError):
+            for record in path.read_bytes().split(b"MMPIECE1")[1:]:
+                with suppress(OSError, pa.ArrowException, StopIteration):  # still being written
+                    names.update(unpack(record[12:])["worker"].to_pylist())
     return {int(name.rpartition(":")[2]) for name in names}
 
 

@@ -55,7 +55,7 @@ if "KILL_AT" in os.environ:
 if "POISON" in os.environ:
 
     def die_of_poison(shard, *_):
-        if os.environ["POISON"] in shard.boards["board"].to_pylist():
+        if len(shard.rows) and os.environ["POISON"] in shard.boards["board"].to_pylist():
             die()
 
     sys.meta_path.insert(0, Tampering("minmoves_solvers.shard", "solve_shard", die_of_poison))

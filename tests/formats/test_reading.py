@@ -232,6 +232,26 @@ def test_parquet_as_other_tools_write_it(tool, boards):
     assert table.select(original.column_names).to_pydict() == original.to_pydict()
 
 
+def test_globs_and_file_urls():
+    for name in ("a1", "a10", "a2", "b[1]"):
+        write(f"set/kind=x/{name}.csv", f"id,board\n{name},0\n")
+    assert solved_file("set/*/a*.csv", *FLOOD).select(["id", "kind"]).to_pydict() == {
+        "id": ["a1", "a2", "a10"],
+        "kind": ["x"] * 3,
+    }
+    assert len(solved_file("set/**", *FLOOD)) == 4
+    assert solved_file("set/kind=x/b[1].csv", *FLOOD)["id"].to_pylist() == ["b[1]"]
+    assert len(solved_file(Path("set").resolve().as_uri(), *FLOOD)) == 4
+    assert "no file matches" in refusal("solve", "set/*.txt", "-o", "-")
+    assert "the URLs that can" in refusal("solve", "ftp://127.0.0.1/b.csv", "-o", "-")
+
+
+def test_a_broken_link_in_a_folder_is_not_passed_over():
+    write("set/a.lines", "0")
+    Path("set/b.lines").symlink_to("nowhere")
+    assert "cannot read set/b.lines" in refusal("solve", "set", *FLOOD, "-o", "-")
+
+
 def test_a_file_without_row_groups():
     duckdb.sql("COPY (SELECT 'x' AS board WHERE false) TO 'b.parquet'")
     assert solved_file("b.parquet", *FLOOD).column_names[:3] == ["board", "puzzle", "status"]

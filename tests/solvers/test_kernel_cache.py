@@ -1,21 +1,25 @@
 import json
+import os
 import platform
 import sys
 from pathlib import Path
+from unittest import mock
 
+import numpy as np
 import pytest
 
+from minmoves_solvers.native import cache
 from processes import MINMOVES, finished
-from support import TESTS, write
+from support import ROOT, TESTS, as_texts, pressed, random_cells, write
 
 pytestmark = pytest.mark.slow
 
 SOLVE = (*MINMOVES, "solve", "boards.parquet", "-o", "out.parquet", "--overwrite")
 
 
-def times_announced(cache, *flags, **options):
+def times_announced(folder, *flags, **options):
     write("boards.parquet", {"puzzle": ["fridge"] * 64, "board": ["-+/++"] * 64})
-    run = finished(*SOLVE, *flags, environment={"MINMOVES_CACHE_DIR": str(cache)}, **options)
+    run = finished(*SOLVE, *flags, environment={"MINMOVES_CACHE_DIR": str(folder)}, **options)
     return run.err.count("Compiling kernels")
 
 
@@ -40,3 +44,34 @@ def test_a_generic_processor_gives_the_same_answers_and_node_counts():
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     run = finished(sys.executable, TESTS / "signature.py", environment=generic)
     assert json.loads(run.out) == json.loads((TESTS / "signature.json").read_text())
+
+
+def test_nothing_is_compiled_after_the_compile_command():
+    """It uses the usual cache, as filling another would take a minute."""
+    finished(*MINMOVES, "compile")
+    hook = {
+        "PYTHONPATH": str(TESTS / "faults"),
+        "KILL_AT": "minmoves_solvers.native.cache:_first_writable_locked:1",
+    }
+    boards = [
+        pressed("fridge", random_cells(1, 1, 11, 11, 2))[0],
+        np.zeros((19, 19), int),
+        np.zeros((9, 9), int),
+    ]
+    write(
+        "more.parquet",
+        {
+            "puzzle": ["fridge", "flip", "flip"],
+            "board": as_texts(boards[0][None]) + [as_texts(b[None])[0] for b in boards[1:]],
+        },
+    )
+    inputs = (ROOT / "data" / "sample.parquet", "more.parquet")
+    finished(*MINMOVES, "solve", *inputs, "-o", "out.parquet", environment=hook)
+    finished(*MINMOVES, "verify", "out.parquet", environment=hook)
+
+
+def test_a_cache_is_trusted_where_the_file_system_maps_owners(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "getuid", lambda: 1000)
+    assert not cache._is_trusted(1234, tmp_path)
+    monkeypatch.setattr(os, "fstat", lambda _: mock.Mock(st_uid=1234))
+    assert cache._is_trusted(1234, tmp_path)

@@ -1,6 +1,5 @@
 """Whatever befalls the driver, the same command ends with the same answers or a clear refusal."""
 
-import json
 import re
 import shutil
 import signal
@@ -10,10 +9,11 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from minmoves.solving.journal import Journal
+from minmoves.settings.job import Job
+from minmoves.solving.work_folder import open_work_folder
 from minmoves_solvers.codec.pieces import unanswered
 from processes import MINMOVES, finished, namespaces, started
-from support import TESTS, answers, cli, refusal, succeeds, write
+from support import TESTS, answers, cli, journals, refusal, succeeds, write
 
 pytestmark = pytest.mark.slow
 
@@ -29,7 +29,7 @@ def killed_at(point, *flags):
 
 @pytest.fixture
 def half_done(expected):
-    killed_at("minmoves.solving.journal:Journal.add:5")
+    killed_at("minmoves.solving.journal:Journal.add:3")
     return expected
 
 
@@ -45,14 +45,23 @@ def resume(expected, *flags):
 @pytest.mark.parametrize(
     ("point", "kept", "is_published"),
     [
-        ("minmoves.tables.spool:pack:1", range(1), False),
+        ("minmoves.tables.plan:PartReader.blocks:1", range(1), False),
         ("minmoves.solving.journal:Journal.add:1", range(1), False),
-        ("minmoves.solving.journal:Journal.add:4", range(3, 1000), False),
+        ("minmoves.solving.journal:Journal.add:3", range(2, 1000), False),
+        ("minmoves.solving.work_folder:WorkFolder.keep:1", [1000], False),
         ("pyarrow.parquet.core:ParquetWriter.close:2", [1000], False),
         ("minmoves.storage.output:_stamp_of:1", [1000], False),
-        ("minmoves.storage.output:sync_folder:3", [1000], True),
+        ("minmoves.storage.output:sync_folder:1", [1000], True),
     ],
-    ids=["reading", "first result", "solving", "final write", "before renaming", "after renaming"],
+    ids=[
+        "reading",
+        "first result",
+        "solving",
+        "receipt",
+        "final write",
+        "before renaming",
+        "after renaming",
+    ],
 )
 def test_a_killed_driver(expected, point, kept, is_published):
     killed_at(point)
@@ -62,7 +71,7 @@ def test_a_killed_driver(expected, point, kept, is_published):
 
 def test_overwrite_keeps_both_the_old_output_and_the_unfinished_work(expected):
     write(OUT, "precious")
-    killed_at("minmoves.solving.journal:Journal.add:4", "--overwrite")
+    killed_at("minmoves.solving.journal:Journal.add:3", "--overwrite")
     assert "exists; --overwrite" in refusal(*SOLVE)
     assert OUT.read_text() == "precious"
     assert resume(expected, "--overwrite")[0] > 0
@@ -70,14 +79,15 @@ def test_overwrite_keeps_both_the_old_output_and_the_unfinished_work(expected):
 
 @pytest.mark.parametrize("damage", ["truncated", "flipped", "description"])
 def test_damage_costs_only_the_piece_that_it_hits(half_done, damage):
-    pieces = bytearray((RECORD / "pieces").read_bytes())
+    journal = journals()[0]
+    pieces = bytearray(journal.read_bytes())
     if damage == "truncated":
         del pieces[-20:]
     elif damage == "flipped":
         pieces[100] ^= 1
     else:
         write(RECORD / "job.json", '{"format_ver')
-    write(RECORD / "pieces", bytes(pieces))
+    write(journal, bytes(pieces))
     kept, said = resume(half_done)
     assert 0 < kept < 1000
     assert ("damaged" in said) == (damage != "description")
@@ -99,14 +109,14 @@ def test_a_mismatch_is_explained_and_restart_starts_afresh(half_done, workload):
 
 def test_a_later_releases_unfinished_run_is_left_alone(half_done):
     write(RECORD / "job.json", '{"format_version": 99}')
-    pieces = (RECORD / "pieces").read_bytes()
+    pieces = list(map(Path.read_bytes, journals()))
     assert "a later release" in refusal(*SOLVE)
-    assert (RECORD / "pieces").read_bytes() == pieces
+    assert list(map(Path.read_bytes, journals())) == pieces != []
 
 
 def test_a_second_run_on_one_output_is_refused(expected):
     with started(*INLINE) as first:
-        first.until((RECORD / "pieces").exists)
+        first.until(journals)
         first.process.send_signal(signal.SIGSTOP)
         assert "another run is writing out.parquet" in refusal(*SOLVE, "--restart")
         assert "another run" in refusal("convert", *SOLVE[1:])
@@ -162,21 +172,29 @@ def test_reuse_solves_only_what_is_new_or_was_bounded(expected, workload):
 
 
 def test_a_piece_that_is_there_twice_counts_once(half_done):
-    write(RECORD / "pieces", (RECORD / "pieces").read_bytes() * 2)
+    for journal in journals():
+        write(journal, journal.read_bytes() * 2)
     assert "1,000 rows" in resume(half_done)[1]
 
 
 def test_failed_rows_are_tried_again(half_done):
-    with (RECORD / "pieces").open("r+b") as file:
-        journal = Journal(file, json.loads((RECORD / "job.json").read_text()))
-        journal.recover()
-        journal.add(unanswered(np.array([999]), "failed", ["its worker died"], "driver"))
-    resume(half_done)
+    checksum, limits, _ = journals()[0].name.split("-")
+    with open_work_folder(RECORD, Job(), {}, 1) as folder:
+        assert folder.limits == limits
+        failed = unanswered(np.array([999]), "failed", ["its worker died"], "driver")
+        folder.journal(0, checksum).add(failed)
+    assert "damaged" not in resume(half_done)[1]
+
+
+def test_raising_a_limit_keeps_the_proven_rows(expected):
+    killed_at("minmoves.storage.output:_stamp_of:1", "--node-limit", 2000)
+    kept, _ = resume(expected, "--node-limit", 0)
+    assert 600 <= kept < 1000
 
 
 def test_readers_of_a_folder_pass_over_an_unfinished_run(expected):
     succeeds("solve", "boards.parquet", "-o", write("all/a.parquet", ""), "--overwrite")
-    killed_at("minmoves.solving.journal:Journal.add:5", "-o", "all/b.parquet")
+    killed_at("minmoves.solving.journal:Journal.add:3", "-o", "all/b.parquet")
     assert len(list(Path("all").iterdir())) == 2
     assert len(pq.read_table("all")) == 1000
 

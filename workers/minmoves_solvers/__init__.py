@@ -1,5 +1,7 @@
 """All that a minmoves worker runs. Internal: the public interface is `minmoves.__all__`."""
 
+import errno
+
 __version__ = "0.2.0"
 
 
@@ -9,3 +11,5 @@ MAX_SIDE = 64  # a row fits a word
 SOLVER_REVISION = 1
 # Raised when a search is found to have been unsound: older proofs are then not taken over.
 OLDEST_SOUND_REVISION = 1
+
+NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)

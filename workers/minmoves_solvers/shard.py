@@ -1,4 +1,4 @@
-"""The one task that every engine runs: Arrow boards in, Arrow results out."""
+"""Solving a batch of rows: Arrow boards in, Arrow results out."""
 
 import os
 import socket
@@ -28,8 +28,8 @@ class Shard:
     slice_seconds: float = 0  # boards not reached in this time are handed back; 0 for all
     may_compile: bool = True
 
-    def start_meter(self) -> Meter:
-        return Meter.start(self.limits, self.slice_seconds if len(self.rows) > 1 else 0)
+    def __call__(self) -> "Report":
+        return solve_shard(self)
 
 
 @dataclass(frozen=True)
@@ -48,16 +48,14 @@ class _ColdCacheError(Exception):
     pass
 
 
-def solve_shard(shard: Shard, meter: Meter | None = None) -> Report:
-    """A caller that passes the shard's meter can cancel it from another thread."""
-
+def solve_shard(shard: Shard) -> Report:
     def refuse() -> None:
         if not shard.may_compile:
             raise _ColdCacheError
 
     hook = cache.before_compiling.set(refuse)
     try:
-        return _solve(shard, meter or shard.start_meter())
+        return _solve(shard, Meter.start(shard.limits, shard.slice_seconds * (len(shard.rows) > 1)))
     except _ColdCacheError:
         nothing = pa.RecordBatch.from_pylist([], PIECE_SCHEMA)
         return Report(nothing, shard.rows[:0], needs_compiling=True)

@@ -4,7 +4,6 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -66,7 +65,7 @@ class Score:
 
 
 class Grader:
-    def __init__(self, results: Path, answers: Path, convention: Convention) -> None:
+    def __init__(self, results: str, answers: str, convention: Convention) -> None:
         self._results, self._answers_path = results, answers
         self._answers = read_answers(answers, convention)
         self._convention = convention
@@ -159,7 +158,7 @@ class Grader:
         return grades, lengths, optimum
 
 
-def _require_unique(ids: pa.Array, path: Path) -> None:
+def _require_unique(ids: pa.Array, path: str) -> None:
     if ids.null_count:
         raise InputError(f"{path}: a row has no id")
     counts = ids.value_counts()

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,11 +13,17 @@ from numpy.typing import NDArray
 
 from minmoves.checking.replay import faults_in
 from minmoves.errors import InputError
+from minmoves.execution.choice import open_engine
+from minmoves.execution.mapping import in_turn
 from minmoves.formats.column_names import find_column, no_column
-from minmoves.tables.results import read_results
+from minmoves.records import Progress
+from minmoves.settings.job import Running
+from minmoves.tables.plan import Part, PartReader
+from minmoves.tables.results import planned_results, read_results, results_of
 from minmoves.tables.tally import value_counts
 from minmoves_solvers.codec.columns import MISSING, NOT_WHOLE, is_among, to_mask, whole_numbers
 from minmoves_solvers.codec.decoding import decode
+from minmoves_solvers.codec.pieces import STATUSES
 
 _NEVER = np.iinfo(np.int32).max  # the length of an unsolvable board
 _DESCRIPTIONS = {
@@ -34,6 +41,15 @@ class Findings:
     open_in_one: int = 0  # not proven in both files, but not at odds either
     met: int = 0  # expected lengths that equal the optimum
 
+    def as_json(self) -> dict[str, Any]:
+        counts = {status: self.statuses[status] for status in STATUSES}
+        compared = {"agreed": self.agreed, "open_in_one": self.open_in_one, "met": self.met}
+        return {
+            "rows": self.statuses.total(),
+            "counts": counts,
+            "passed": not self.failures,
+        } | compared
+
     def fail(self, results: pa.RecordBatch, first: int, faults: dict[int, str]) -> None:
         id_column = find_column(results.schema.names, "id")
         for position, fault in sorted(faults.items()):
@@ -46,20 +62,45 @@ class Findings:
 
 
 def verify(
-    path: Path, against: Path | None, expect: str | None, on_failure: Callable[[str], None]
+    path: str,
+    against: str | None,
+    expect: str | None,
+    running: Running,
+    on_failure: Callable[[str], None],
+    progress: Progress,
 ) -> Findings:
     findings = Findings(on_failure)
-    other = _Other(against) if against else None
-    for first, results in read_results(path):
+    with planned_results(path) as plan, open_engine(running) as engine:
+        tasks = (
+            (p.rows, partial(_check, plan.reader, plan.packed(p), path, expect)) for p in plan.parts
+        )
+        for failures, statuses, met in in_turn(
+            engine, tasks, plan.rows, lambda done: progress("Checking", done, plan.rows)
+        ):
+            findings.statuses.update(statuses)
+            findings.met += met
+            for failure in failures:
+                findings.report(failure)
+        if against:
+            other = _Other(against)
+            for part in plan.parts:
+                for first, results in results_of(plan.reader, plan.packed(part), path):
+                    other.compare(results, first, findings)
+            other.compare_sizes(path, findings)
+    return findings
+
+
+def _check(
+    reader: PartReader, part: Part, path: str, expect: str | None
+) -> tuple[list[str], Counter[str], int]:
+    failures: list[str] = []
+    findings = Findings(failures.append)
+    for first, results in results_of(reader, part, path):
         findings.statuses.update(value_counts(results["status"]))
         findings.fail(results, first, faults_in(results, decode(results)))
         if expect is not None:
             findings.fail(results, first, _against_expected(results, expect, path, findings))
-        if other is not None:
-            other.compare(results, first, findings)
-    if other is not None:
-        other.compare_sizes(path, findings)
-    return findings
+    return failures, findings.statuses, findings.met
 
 
 def _range_of(results: pa.RecordBatch) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
@@ -75,7 +116,7 @@ def _describe(results: pa.RecordBatch, position: int) -> str:
 
 
 def _against_expected(
-    results: pa.RecordBatch, column: str, path: Path, findings: Findings
+    results: pa.RecordBatch, column: str, path: str, findings: Findings
 ) -> dict[int, str]:
     name = find_column(results.schema.names, column)
     if name is None:
@@ -102,7 +143,7 @@ def _against_expected(
 class _Other:
     """A second result file, read in step with the first."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: str) -> None:
         self._path = path
         self._batches = (batch for _, batch in read_results(path) if len(batch))
         self._held = next(self._batches, None)
@@ -118,7 +159,7 @@ class _Other:
             results, first, self._rows = results.slice(count), first + count, self._rows + count
             self._held = self._held.slice(count) or next(self._batches, None)
 
-    def compare_sizes(self, path: Path, findings: Findings) -> None:
+    def compare_sizes(self, path: str, findings: Findings) -> None:
         ours = findings.statuses.total()
         theirs = self._rows + len(self._held or ()) + sum(map(len, self._batches))
         if ours != theirs:

@@ -32,6 +32,7 @@ for command in (
     boards.puzzles,
 ):
     app.command(cls=options.Command)(command)
+app.command("compile")(boards.compile_kernels)
 app.add_typer(judge.app, name="judge")
 
 
@@ -75,3 +76,4 @@ def main() -> None:
         if (number := session.signal_heard()) is not None:
             session.say_interrupted()
             os._exit(128 + number)  # a thread may still be compiling, and cannot be joined
+        session.exit_if_stranded(sys.exc_info()[1])

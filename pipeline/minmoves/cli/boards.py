@@ -1,6 +1,8 @@
 """The commands that take or make boards."""
 
+import json
 import re
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +13,6 @@ from minmoves.cli.flags import Given, puzzle_names, with_flags_of
 from minmoves.cli.progress import counted, progress_display, say_summary
 from minmoves.errors import UsageError
 from minmoves.settings.job import Job, Reading, Running
-from minmoves.settings.values import STANDARD_STREAM
 
 
 @with_flags_of("input", "output", Job)
@@ -20,6 +21,8 @@ def solve(
     config: Annotated[
         Path | None, typer.Option(metavar="JOB.toml", help="Settings from a file; flags win.")
     ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Only warnings and errors.")] = False,
 ) -> None:
     """Find and prove the fewest moves for every board. Run it again to resume.
 
@@ -30,11 +33,16 @@ def solve(
 
     job = Job(**under_flags(read_job_file(config) if config else {}, given))
     session.announce_compiling()
-    if job.output != STANDARD_STREAM:
+    if as_json and job.output == "-":
+        raise UsageError("--json and -o - would share standard output")
+    if job.output != "-":
         session.on_interrupt_say("Interrupted. The same command carries on from here.")
-    with progress_display() as progress:
+    with session.quietly(quiet), progress_display(quiet) as progress:
         summary = run_job(job, progress)
-    say_summary(summary, _named(job.output))
+    if as_json:
+        typer.echo(json.dumps(asdict(summary) | {"all_proven": summary.all_proven}))
+    if not quiet:
+        say_summary(summary, _named(job.output))
     raise typer.Exit(0 if summary.all_proven else 1)
 
 
@@ -103,7 +111,7 @@ def generate(
     job = Job(size=size, **given)
     assert job.size is not None
     from minmoves.generating.generate import Request, write_set
-    from minmoves.tables.boards import puzzle_named
+    from minmoves.tables.flags import puzzle_named
 
     request = Request(
         puzzle=puzzle_named(puzzle),
@@ -132,6 +140,18 @@ def puzzles() -> None:
     print_catalog()
 
 
+def compile_kernels() -> None:
+    """Compile every kernel now, for a container image or a cluster's node.
+
+    Example: minmoves compile
+    """
+    from minmoves.solving.compiling import compile_everything
+
+    session.announce_compiling()
+    compile_everything()
+    session.say("Every kernel is compiled.")
+
+
 def _lengths(text: str | None) -> range | None:
     if text is None:
         return None
@@ -142,5 +162,5 @@ def _lengths(text: str | None) -> range | None:
     return lengths
 
 
-def _named(output: Path | None) -> str:
-    return "standard output" if output == STANDARD_STREAM else str(output)
+def _named(output: str | None) -> str:
+    return "standard output" if output == "-" else re.sub("//[^/]*@", "//", str(output))

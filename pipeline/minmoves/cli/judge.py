@@ -10,7 +10,6 @@ from typer.core import TyperCommand
 from minmoves.cli import options, session
 from minmoves.cli.progress import counted
 from minmoves.errors import InputError, MinmovesError
-from minmoves.settings.values import STANDARD_STREAM
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -45,10 +44,10 @@ def solve(name: ProblemName) -> None:
     from minmoves.formats.judge_inputs import read_cases
     from minmoves.formats.judge_problems import problem_named
     from minmoves.judges.replies import output_text
-    from minmoves.storage.sources import open_sources
+    from minmoves.storage.listing import open_sources
 
     problem = problem_named(name)
-    with open_sources([STANDARD_STREAM]) as (source,):
+    with open_sources(["-"]) as (source,):
         text = output_text(problem, list(read_cases(problem, source)), source.name)
     sys.stdout.buffer.write(text.encode())
 
@@ -88,7 +87,7 @@ def validate(
     """
     from minmoves.formats.judge_inputs import validate
     from minmoves.formats.judge_problems import problem_named
-    from minmoves.storage.sources import open_sources
+    from minmoves.storage.listing import open_sources
 
     problem, faulty = problem_named(name), 0
     with open_sources(inputs) as sources:
@@ -127,7 +126,7 @@ def check(
     """
     from minmoves.formats.judge_problems import problem_named
     from minmoves.judges.replies import check
-    from minmoves.storage.sources import open_sources
+    from minmoves.storage.listing import open_sources
 
     session.announce_compiling()
     try:

@@ -1,7 +1,6 @@
 """The options that several commands take and that are no settings."""
 
 from collections import Counter
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -26,11 +25,11 @@ class Command(TyperCommand):
 
 
 Output = Annotated[
-    Path,
+    str,
     typer.Option("--output", "-o", metavar="OUT", help="The file to write; - for standard output."),
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
-Results = Annotated[Path, typer.Argument(metavar="RESULTS", help="A file written by solve.")]
+Results = Annotated[str, typer.Argument(metavar="RESULTS", help="A file written by solve.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

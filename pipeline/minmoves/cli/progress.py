@@ -23,7 +23,7 @@ class _Pace:
         stop_if_signalled()
         if stage != self._stage:
             self._stage, self._began_at, self._done_before = stage, time.monotonic(), done
-        if done == self._done_before:
+        if done == self._done_before or stage == "Compiling":
             return f"{done:,}/{total:,}"
         rate = (done - self._done_before) / (time.monotonic() - self._began_at)
         left = timedelta(seconds=round((total - done) / rate))
@@ -31,8 +31,11 @@ class _Pace:
 
 
 @contextmanager
-def progress_display() -> Iterator[Progress]:
+def progress_display(is_quiet: bool = False) -> Iterator[Progress]:
     pace = _Pace()
+    if is_quiet:
+        yield lambda *_: stop_if_signalled()
+        return
     if not sys.stderr.isatty():
         said_at = time.monotonic()
 

@@ -1,6 +1,5 @@
 """Results laid out for people."""
 
-from pathlib import Path
 from typing import Any
 
 import typer
@@ -67,7 +66,7 @@ def print_catalog() -> None:
     console.print("A judge's name is also a --format. In the examples, \\n is a line break.")
 
 
-def say_findings(findings: Findings, against: Path | None, expect: str | None) -> None:
+def say_findings(findings: Findings, against: str | None, expect: str | None) -> None:
     statuses = findings.statuses
     say(f"Checked {counted(statuses.total(), 'row')}: {listed(dict(statuses))}.")
     if against:

@@ -8,31 +8,39 @@ import typer
 
 from minmoves.cli import options, session
 from minmoves.cli.flags import Given, with_flags_of
+from minmoves.cli.progress import progress_display
 from minmoves.errors import UsageError
-from minmoves.settings.job import Job, Notation
-from minmoves.settings.values import STANDARD_STREAM
+from minmoves.settings.job import Job, Notation, Running
 
 
+@with_flags_of("engine", "workers", "address")
 def verify(
+    given: Given,
     results: options.Results,
     against: Annotated[
-        Path | None,
+        str | None,
         typer.Option(metavar="OTHER_RESULTS", help="Compare statuses and lengths, row by row."),
     ] = None,
     expect: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="Compare with your own lengths, such as par."),
     ] = None,
+    as_json: options.Json = False,
 ) -> None:
     """Check a result file by the rules alone. Each failure is a line on standard output.
 
     Example: minmoves verify answers.parquet --expect par
     """
     from minmoves.checking.verify import verify
-    from minmoves.cli.reports import say_findings
+    from minmoves.cli.reports import print_json, say_findings
 
     session.announce_compiling()
-    findings = verify(results, against, expect, typer.echo)
+    failures: list[str] = []
+    on_failure = failures.append if as_json else typer.echo
+    with progress_display() as progress:
+        findings = verify(results, against, expect, Running(**given), on_failure, progress)
+    if as_json:
+        print_json(findings.as_json() | {"failures": failures})
     say_findings(findings, against, expect)
     raise typer.Exit(1 if findings.failures else 0)
 
@@ -40,10 +48,10 @@ def verify(
 def grade(
     results: options.Results,
     answers: Annotated[
-        Path, typer.Argument(metavar="ANSWERS", help="A table with the columns id and moves.")
+        str, typer.Argument(metavar="ANSWERS", help="A table with the columns id and moves.")
     ],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write each board's grade.")
+        str | None, typer.Option("--output", "-o", metavar="OUT", help="Write each board's grade.")
     ] = None,
     moves: Annotated[
         str | None,
@@ -69,7 +77,7 @@ def grade(
     from minmoves.storage.output import whole_file
     from minmoves.tables.submissions import Convention
 
-    if STANDARD_STREAM in (results, output):
+    if "-" in (results, output):
         raise UsageError("grade reads its results from a file, and -o must name one")
     session.announce_compiling()
     grader = Grader(results, answers, Convention(moves and moves.lower(), base))
@@ -83,11 +91,13 @@ def grade(
     raise typer.Exit(0 if score["grades"]["optimal"] == score["graded"] + score["ungraded"] else 1)
 
 
+@with_flags_of("engine", "workers", "address")
 def stats(
+    given: Given,
     results: options.Results,
     as_json: options.Json = False,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw them too, as .png, .svg or .pdf.")
+        str | None, typer.Option(metavar="FILE", help="Draw them too, as .png, .svg or .pdf.")
     ] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -102,7 +112,8 @@ def stats(
 
     image_format = _image_format(plot, plotting.FORMATS) if plot else ""
     session.announce_compiling()
-    figures = gather_stats(results)
+    with progress_display() as progress:
+        figures = gather_stats(results, Running(**given), progress)
     if plot:
         with whole_file(plot, [results], overwrite=overwrite) as file:
             plotting.write_plot(figures, file, image_format)
@@ -119,7 +130,7 @@ def show(
         int | None, typer.Option(min=0, metavar="N", help="Which row of the file, from 0.")
     ] = None,
     output: Annotated[
-        Path | None,
+        str | None,
         typer.Option("--output", "-o", metavar="FILE", help="Draw a .png or an animated .gif."),
     ] = None,
     overwrite: options.Overwrite = False,
@@ -142,7 +153,7 @@ def show(
             session.say(
                 "warning: a result's own columns say how it is read; the options are unused"
             )
-        story = tell(result_row(Path(subject), row), f"row {row} of {subject}")
+        story = tell(result_row(subject, row), f"row {row} of {subject}")
     else:
         job = Job(**given, engine="inline")
         story = tell(solve_table([subject], job).to_batches()[0], repr(subject[:80]))
@@ -151,14 +162,14 @@ def show(
     else:
         from minmoves.reporting import picture
 
-        inputs = [] if row is None else [Path(subject)]
+        inputs = [] if row is None else [subject]
         with whole_file(output, inputs, overwrite=overwrite) as file:
             picture.write_picture(story, file, _image_format(output, picture.FORMATS))
         session.say(f"Drew {story.headline} in {output}")
     raise typer.Exit(0 if story.is_proven else 1)
 
 
-def _image_format(path: Path, formats: tuple[str, ...]) -> str:
-    if (name := path.suffix.lower().removeprefix(".")) not in formats:
+def _image_format(path: str, formats: tuple[str, ...]) -> str:
+    if (name := Path(path).suffix.lower().removeprefix(".")) not in formats:
         raise UsageError(f"{path}: the picture's name must end in .{' or .'.join(formats)}")
     return name

@@ -6,7 +6,8 @@ import logging
 import os
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.abc import MetaPathFinder
 from types import FrameType
 
@@ -49,10 +50,29 @@ def begin() -> None:
 
 def announce_compiling() -> None:
     """For kernels that this thread compiles; the scheduler speaks for the workers."""
-    from minmoves.execution.scheduler import COMPILING
+    from minmoves.records import COMPILING
     from minmoves_solvers.native.cache import before_compiling
 
     before_compiling.set(lambda: logging.getLogger("minmoves").info(COMPILING))
+
+
+@contextmanager
+def quietly(is_quiet: bool) -> Iterator[None]:
+    logger = logging.getLogger("minmoves")
+    level = logger.level
+    logger.setLevel(logging.WARNING if is_quiet else level)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+def exit_if_stranded(ending: BaseException | None) -> None:
+    """A Ray that has lost its head would hang Python's own exit."""
+    ray_session = sys.modules.get("minmoves.execution.ray_session")
+    if ray_session and ray_session.stranded.is_set() and isinstance(ending, SystemExit):
+        sys.stdout.flush()
+        os._exit(int(ending.code or 0))
 
 
 def say(message: str) -> None:

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from concurrent.futures import Future
 
 from minmoves.errors import RunError
-from minmoves.execution import machine
-from minmoves.execution.engine import Engine
+from minmoves.execution.engine import Engine, Result
 from minmoves.execution.inline import InlineEngine
-from minmoves_solvers.shard import Report, Shard
+from minmoves_solvers.core import machine
 
 log = logging.getLogger(__name__)
 
@@ -31,12 +30,16 @@ class AutoEngine(Engine):
         share = self._current.memory_share()
         return share // self._cores if self._current is self._inline else share
 
-    def submit(self, shard: Shard) -> Future[Report]:
-        return self._current.submit(shard)
+    def most_in_flight(self) -> int:
+        return self._current.most_in_flight()
 
-    def expect(self, solver_seconds: float, rows: int) -> None:
-        saving = solver_seconds * (1 - 1 / max(1, min(self._cores, rows)))
-        if self._has_tried_ray or saving < _RAY_START_SECONDS + rows * _SHIPPING_SECONDS_A_ROW:
+    def submit(self, task: Callable[[], Result]) -> Future[Result]:
+        return self._current.submit(task)
+
+    def expect(self, seconds: float, rows: int, shipped_rows: int) -> None:
+        saving = seconds * (1 - 1 / max(1, min(self._cores, rows)))
+        cost = _RAY_START_SECONDS + shipped_rows * _SHIPPING_SECONDS_A_ROW
+        if self._has_tried_ray or saving < cost:
             return
         self._has_tried_ray = True
         try:

@@ -1,17 +1,27 @@
 """Choosing the engine that the settings ask for."""
 
+import logging
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
+from minmoves.execution import ray_session
 from minmoves.execution.auto import AutoEngine
 from minmoves.execution.engine import Engine
 from minmoves.execution.inline import InlineEngine
 from minmoves.settings.job import Running
 
+log = logging.getLogger(__name__)
+
 
 @contextmanager
 def open_engine(running: Running) -> Iterator[Engine]:
+    is_in_a_cluster = os.environ.keys() & {"RAY_ADDRESS", "RAY_JOB_CONFIG_JSON_ENV_VAR"}
+    if is_in_a_cluster and not (
+        running.address or running.engine == "inline" or ray_session.is_running()
+    ):
+        log.info("Passing over the Ray cluster that the environment names; --address auto uses it.")
     with ExitStack() as stack:
         start_ray = partial(_start_ray, stack, running)
         if running.asks_for_ray:

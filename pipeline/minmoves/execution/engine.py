@@ -1,9 +1,11 @@
 """What the scheduler asks of an engine."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from concurrent.futures import Future
+from typing import TypeVar
 
-from minmoves_solvers.shard import Report, Shard
+Result = TypeVar("Result")
 
 
 class WorkerLostError(Exception):
@@ -14,24 +16,28 @@ class WorkerCrashedError(WorkerLostError):
     """The process itself died, which may be a board's doing."""
 
 
+class CannotReachError(Exception):
+    """A worker elsewhere lacks a file or a package that the driver has."""
+
+
 class Engine(ABC):
     name: str
 
     @abstractmethod
     def workers(self) -> int:
-        """How many shards can run at once, just now."""
+        """How many tasks can run at once, just now."""
 
     @abstractmethod
     def memory_share(self) -> int:
         """One worker's fair share of its machine, in bytes."""
 
     @abstractmethod
-    def submit(self, shard: Shard) -> Future[Report]:
-        """The future may fail with WorkerLostError, or be cancelled before it has begun."""
+    def submit(self, task: Callable[[], Result]) -> Future[Result]:
+        """The task must pickle. The future may fail with the errors above, or be cancelled."""
 
     def most_in_flight(self) -> int:
-        """One shard waits behind each running one, so that no worker waits for the driver."""
+        """One task waits behind each running one, so that no worker waits for the driver."""
         return 2 * self.workers()
 
-    def expect(self, solver_seconds: float, rows: int) -> None:  # noqa: B027
-        """Hear how much work seems to be left."""
+    def expect(self, seconds: float, rows: int, shipped_rows: int) -> None:  # noqa: B027
+        """Hear how much work seems to be left, and how many rows would have to be sent to it."""

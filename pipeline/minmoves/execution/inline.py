@@ -1,13 +1,15 @@
-"""Shards on a thread of this process, which leaves the main thread free to hear signals."""
+"""Tasks on a thread of this process, which leaves the main thread free to hear signals."""
 
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
+from typing import Any
 
-from minmoves.execution import machine
-from minmoves.execution.engine import Engine
-from minmoves_solvers.core.meter import Meter
-from minmoves_solvers.shard import Report, Shard, solve_shard
+from minmoves.execution.engine import Engine, Result
+from minmoves_solvers.core import machine
+from minmoves_solvers.core.meter import cancellation
+from minmoves_solvers.native.span import ints
 
 _PATIENCE_SECONDS = 1.0
 
@@ -16,9 +18,9 @@ class InlineEngine(Engine):
     name = "inline"
 
     def __init__(self) -> None:
-        self._queue: SimpleQueue[tuple[Shard, Meter, Future[Report]] | None] = SimpleQueue()
-        self._unfinished: list[tuple[Meter, Future[Report]]] = []
-        self._memory_share = machine.memory_share(1)
+        self._queue: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self._unfinished: list[Future[Any]] = []
+        self._cancelled = ints(1)
         # Not an executor: its threads are joined at exit, and compiling cannot be interrupted.
         self._thread = threading.Thread(target=self._work, name="minmoves", daemon=True)
         self._thread.start()
@@ -27,30 +29,29 @@ class InlineEngine(Engine):
         return 1
 
     def memory_share(self) -> int:
-        return self._memory_share
+        return machine.memory_share(1)
 
-    def submit(self, shard: Shard) -> Future[Report]:
-        meter, future = shard.start_meter(), Future[Report]()
-        self._unfinished = [pair for pair in self._unfinished if not pair[1].done()]
-        self._unfinished.append((meter, future))
-        self._queue.put((shard, meter, future))
+    def submit(self, task: Callable[[], Result]) -> Future[Result]:
+        future = Future[Result]()
+        self._unfinished = [*(each for each in self._unfinished if not each.done()), future]
+        self._queue.put((task, future))
         return future
 
     def hand_back_waiting(self) -> None:
-        for _, future in self._unfinished:
+        for future in self._unfinished:
             future.cancel()
 
     def close(self) -> None:
         self.hand_back_waiting()
-        for meter, _ in self._unfinished:
-            meter.cancel()
+        self._cancelled[0] = 1
         self._queue.put(None)
         self._thread.join(_PATIENCE_SECONDS)
 
     def _work(self) -> None:
-        for shard, meter, future in iter(self._queue.get, None):
+        cancellation.set(self._cancelled)
+        for task, future in iter(self._queue.get, None):
             if future.set_running_or_notify_cancel():
                 try:
-                    future.set_result(solve_shard(shard, meter))
+                    future.set_result(task())
                 except BaseException as error:
                     future.set_exception(error)

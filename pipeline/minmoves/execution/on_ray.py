@@ -1,31 +1,41 @@
-"""Shards as plain Ray Core tasks."""
+"""Tasks as plain Ray Core tasks.
+
+Any call of Ray's can hang while the head is out of reach, so the main thread makes none.
+"""
 
 import logging
+import math
 import pickle
+import threading
 import time
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
-from importlib import metadata
-from typing import Any
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any, NamedTuple
 
-import pyarrow as pa
-
-import minmoves_solvers
-from minmoves.errors import RunError
-from minmoves.execution import machine, ray_session
-from minmoves.execution.engine import Engine, WorkerCrashedError, WorkerLostError
+from minmoves.errors import RunError, UsageError
+from minmoves.execution import ray_session
+from minmoves.execution.engine import (
+    CannotReachError,
+    Engine,
+    Result,
+    WorkerCrashedError,
+    WorkerLostError,
+)
+from minmoves.execution.portable import portable_task
 from minmoves.settings.job import Running
 from minmoves.settings.process_limits import require_room_for_ray
-from minmoves_solvers.shard import Report, Shard
+from minmoves_solvers.core import machine
 
 log = logging.getLogger(__name__)
 
 _SURVEY_SECONDS = 1.0
-_RAYLET_DIED = "Ray's node process (the raylet) died; the same command carries on from here"
-# How many parts of its version each dependency must share with the driver's.
-_MATCHED = {"numpy": 1, "pyarrow": 1, "numba": 2}
+_HEAD_LOST_AFTER_SECONDS = 20  # at 60, Ray would end this process itself
+_WANTED_SECONDS = 300  # without --workers, an autoscaler is asked for cores to finish in this
+_RESUME = "the same command carries on from here"
+_RAYLET_DIED = f"Ray's node process (the raylet) died; {_RESUME}"
 
 
 @contextmanager
@@ -36,7 +46,7 @@ def ray_engine(running: Running) -> Iterator[Engine]:
         if ray_session.is_running():
             import ray
 
-            if running.address not in (None, ray.get_runtime_context().gcs_address):
+            if running.address not in (None, "auto", ray.get_runtime_context().gcs_address):
                 raise RunError(
                     f"this program is already connected to a Ray other than {running.address}"
                 )
@@ -47,58 +57,132 @@ def ray_engine(running: Running) -> Iterator[Engine]:
             log.info("Starting Ray with %d worker%s.", workers, "s" * (workers > 1))
             ray = stack.enter_context(ray_session.private_instance(workers))
             memory_share = machine.memory_share(workers)
-        engine = RayEngine(ray, running.workers, memory_share)
-        if memory_share is None:  # a private instance takes its tasks with it
-            stack.callback(engine.cancel_all)
+        engine = RayEngine(ray, running, memory_share)
+        stack.callback(engine.close)
+        engine.await_survey()
         yield engine
+
+
+class _Sent(NamedTuple):
+    reference: Any
+    node: str | None
 
 
 class RayEngine(Engine):
     name = "ray"
 
-    def __init__(self, ray: Any, most_workers: int | None, memory_share: int | None) -> None:
-        self._ray, self._most_workers, self._fixed_share = ray, most_workers, memory_share
+    def __init__(self, ray: Any, running: Running, private_share: int | None) -> None:
+        self._ray, self._most_workers, self._private_share = ray, running.workers, private_share
+        # Left to Ray, all tasks queue for their leases behind those sent to a node that is cut off.
+        self._chooses_nodes = running.address is not None
         # The scheduler retries, because Ray would neither name the board nor ever give up.
-        self._task = ray.remote(num_cpus=1, max_retries=0)(_portable_task())
-        self._running: dict[Future[Report], Any] = {}
-        self._nodes: list[dict[str, float]] | None = None
-        self._surveyed_at = 0.0
+        self._task = ray.remote(num_cpus=1, max_retries=0)(portable_task())
+        self._task_on: dict[str | None, Any] = {None: self._task}
+        self._changed = threading.Condition()
+        self._waiting: deque[tuple[bytes, Future[Any]]] = deque()
+        self._sent: dict[Future[Any], _Sent] = {}
+        self._load: Counter[str | None] = Counter()
+        self._nodes: dict[str, dict[str, float]] | None = None
+        self._cores = 0
+        self._demand = running.workers or 1
+        self._failure: RunError | None = None
+        self._silence, self._asked_at = 0.0, time.monotonic()
+        self._closed = threading.Event()
+        self._threads = [
+            threading.Thread(target=t, daemon=True) for t in (self._send, self._survey)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def await_survey(self) -> None:
+        while self.workers() and self._nodes is None:
+            time.sleep(0.002)
 
     def workers(self) -> int:
-        cores = max(1, self._cores())
-        return min(cores, self._most_workers or cores)
+        # A spell in which this process was stopped says nothing of the head.
+        now = time.monotonic()
+        self._silence, self._asked_at = self._silence + min(now - self._asked_at, 1), now
+        if self._silence > _HEAD_LOST_AFTER_SECONDS:
+            raise RunError(f"the head of the Ray cluster does not answer; once it does, {_RESUME}")
+        if self._failure:
+            raise self._failure
+        return max(1, min(self._cores, self._most_workers or self._cores))
 
     def most_in_flight(self) -> int:
-        # Where there are cores to spare, a waiting shard would start, beyond the user's limit.
-        return self.workers() if self.workers() < self._cores() else super().most_in_flight()
+        # Where there are cores to spare, a waiting task would start, beyond the user's limit.
+        return self.workers() if self.workers() < self._cores else super().most_in_flight()
 
     def memory_share(self) -> int:
-        shares = (node["memory"] / node["CPU"] for node in self._survey() if "memory" in node)
-        return self._fixed_share or int(min(shares, default=1 << 30))
+        nodes = (self._nodes or {}).values()
+        least = min((n["memory"] / n["CPU"] for n in nodes if "memory" in n), default=1 << 30)
+        # In a pod, that resource is the whole limit, with nothing taken off.
+        return self._private_share or int(least * machine.SHARE_FOR_SEARCHES)
 
-    def submit(self, shard: Shard) -> Future[Report]:
-        # A pickled slice would carry its whole parent.
-        own_rows = replace(shard, boards=pa.concat_batches([shard.boards]))
-        reference, future = self._task.remote(pickle.dumps(own_rows)), Future[Report]()
-        self._running = {old: task for old, task in self._running.items() if not old.done()}
-        self._running[future] = reference
-        # Fetched as soon as it is there, because a dying node takes its results with it.
-        reference.future().add_done_callback(lambda task: self._settle(task, future))
+    def expect(self, seconds: float, rows: int, shipped_rows: int) -> None:
+        wanted = self._most_workers or math.ceil(seconds / _WANTED_SECONDS)
+        self._demand = max(1, min(wanted, rows))
+
+    def submit(self, task: Callable[[], Result]) -> Future[Result]:
+        future, pickled = Future[Result](), pickle.dumps(task)
+        with self._changed:
+            self._waiting.append((pickled, future))
+            self._changed.notify()
         return future
 
-    def cancel_all(self) -> None:
-        for future, reference in self._running.items():
-            if not future.done():
-                self._ray.cancel(reference, force=True)  # nothing less stops compiled code
+    def close(self) -> None:
+        self._closed.set()
+        with self._changed:
+            self._changed.notify()
+        deadline = time.monotonic() + 2
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
 
-    def _settle(self, task: Future[Any], future: Future[Report]) -> None:
+    def _send(self) -> None:
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        while not self._closed.is_set():
+            with self._changed:
+                node = self._free_node() if self._chooses_nodes and self._waiting else None
+                if not self._waiting or (self._chooses_nodes and node is None):
+                    self._changed.wait(_SURVEY_SECONDS)
+                    continue
+                task, future = self._waiting.popleft()
+            try:
+                if node not in self._task_on:
+                    strategy = NodeAffinitySchedulingStrategy(node, soft=False)
+                    self._task_on[node] = self._task.options(scheduling_strategy=strategy)
+                reference = self._task_on[node].remote(task)
+                with self._changed:
+                    self._sent[future] = _Sent(reference, node)
+                    self._load[node] += 1
+                # Fetched as soon as it is there, because a dying node takes its results with it.
+                reference.future().add_done_callback(partial(self._settle, future))
+            except Exception as error:
+                future.set_exception(RunError(f"Ray did not take a task ({error}); {_RESUME}"))
+        # A private instance takes its tasks with it.
+        for sent in list(self._sent.values()) if self._private_share is None else ():
+            with suppress(Exception):
+                self._ray.cancel(sent.reference, force=True)  # nothing less stops compiled code
+
+    def _free_node(self) -> str | None:
+        nodes = (self._nodes or {}).items()
+        return next((node for node, has in nodes if self._load[node] + 1 <= has["CPU"]), None)
+
+    def _take_back(self, future: Future[Any]) -> bool:
+        """False if it has been settled already."""
+        with self._changed:
+            if (sent := self._sent.pop(future, None)) is not None:
+                self._load[sent.node] -= 1
+                self._changed.notify()
+            return sent is not None
+
+    def _settle(self, future: Future[Any], task: Future[Any]) -> None:
         errors = self._ray.exceptions
+        if not self._take_back(future):
+            return
         try:
-            result = task.result()
-            if isinstance(result, str):
-                raise RunError(result)
-            future.set_result(pickle.loads(result))
-        except (errors.RayTaskError, errors.TaskUnschedulableError) as error:
+            future.set_result(self._unpacked(*task.result()))
+        except errors.RayTaskError as error:
             future.set_exception(RunError(f"a Ray task failed: {error}"))
         except errors.RuntimeEnvSetupError as error:
             future.set_exception(RunError(f"Ray cannot set up its workers: {str(error).strip()}"))
@@ -111,45 +195,43 @@ class RayEngine(Engine):
         except BaseException as error:
             future.set_exception(error)
 
-    def _cores(self) -> int:
-        return int(sum(node["CPU"] for node in self._survey()))
+    def _unpacked(self, outcome: str, content: Any) -> Any:
+        if outcome == "done":
+            return pickle.loads(content)
+        if outcome == "unfit":
+            raise RunError(content)
+        node, error = content[0], pickle.loads(content[1])
+        if self._private_share is None and not isinstance(error, UsageError):
+            raise CannotReachError(f"{node}: {error}")
+        raise error
 
-    def _survey(self) -> list[dict[str, float]]:
-        """The resources of the nodes that can work, looked up afresh so that newcomers are used."""
-        if self._nodes is None or time.monotonic() - self._surveyed_at > _SURVEY_SECONDS:
-            alive = {n["NodeID"]: n["Resources"] for n in self._ray.nodes() if n["Alive"]}
-            if self._ray.get_runtime_context().get_node_id() not in alive:
-                raise RunError(_RAYLET_DIED)
-            nodes = [node for node in alive.values() if node.get("CPU", 0) >= 1]
-            if not nodes and self._nodes != []:
-                log.warning("no node of the cluster offers a CPU; waiting for one to join")
-            self._nodes, self._surveyed_at = nodes, time.monotonic()
-        return self._nodes
+    def _survey(self) -> None:
+        """Look up the nodes afresh, so that newcomers are used, and state our demand for more."""
+        from ray.autoscaler.sdk import request_resources
 
+        stated, own_node = 0, self._ray.get_runtime_context().get_node_id()
+        while not self._closed.is_set():
+            with suppress(Exception):  # the silence will tell
+                alive = {n["NodeID"]: n["Resources"] for n in self._ray.nodes() if n["Alive"]}
+                if own_node not in alive:
+                    self._failure = RunError(_RAYLET_DIED)
+                self._note_nodes(
+                    {node: has for node, has in alive.items() if has.get("CPU", 0) >= 1}
+                )
+                self._silence = 0
+                if self._chooses_nodes and self._demand != stated:
+                    request_resources(num_cpus=(stated := self._demand))
+            self._closed.wait(_SURVEY_SECONDS)
+        if stated:
+            with suppress(Exception):
+                request_resources(num_cpus=0)
 
-def _portable_task() -> Callable[[bytes], bytes | str]:
-    """A closure, so that Ray sends its code: nodes need not have the driver's package."""
-    expected = {name: metadata.version(name).split(".")[:parts] for name, parts in _MATCHED.items()}
-    version = minmoves_solvers.__version__
-
-    def solve(shard: bytes) -> bytes | str:
-        """The report, or what is wrong with this node."""
-        import importlib
-        import pickle
-        import socket
-
-        for name, wanted in (expected | {"minmoves_solvers": version.split(".")}).items():
-            need = f"node {socket.gethostname()} needs {name} {'.'.join(wanted)}, as the driver has"
-            try:
-                found = importlib.import_module(name).__version__
-            except ImportError as error:
-                return f"{need}, but cannot import it: {error}"
-            if found.split(".")[: len(wanted)] != wanted:
-                return f"{need}, but has {found}"
-        solve_shard = importlib.import_module("minmoves_solvers.shard").solve_shard
-        try:
-            return pickle.dumps(solve_shard(pickle.loads(shard)))
-        except MemoryError:
-            return f"node {socket.gethostname()} ran out of memory"
-
-    return solve
+    def _note_nodes(self, nodes: dict[str, dict[str, float]]) -> None:
+        if not nodes and self._nodes != {}:
+            log.warning("no node of the cluster offers a CPU; waiting for one to join")
+        with self._changed:
+            self._cores, self._nodes = int(sum(has["CPU"] for has in nodes.values())), nodes
+            lost = [f for f, sent in self._sent.items() if sent.node and sent.node not in nodes]
+            self._changed.notify()
+        for future in filter(self._take_back, lost):
+            future.set_exception(WorkerLostError("its node is gone"))

@@ -6,6 +6,7 @@ setting, so private names are replaced: all of them here, and only while we use 
 """
 
 import ipaddress
+import json
 import logging
 import os
 import pkgutil
@@ -17,7 +18,8 @@ import socket
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -26,7 +28,8 @@ from typing import Any
 import filelock
 
 import minmoves_solvers
-from minmoves.errors import RunError, explaining
+from minmoves import errors
+from minmoves.errors import RunError, UsageError, explaining
 
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -37,9 +40,13 @@ _LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # on Linux too
 _FOLDER_PREFIX = "minmoves-ray-"
 _LONGEST_FOLDER = 39  # Ray's sockets live there, and their paths are limited
 _OBJECT_BYTES_A_WORKER = 100 << 20
-_CONNECT_SECONDS = 4
+_CONNECT_SECONDS, _JOIN_SECONDS, _LEAVE_SECONDS = 4, 45, 3
+_JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 _HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"
 _HTTP2_SETTINGS = b"\4"
+
+
+stranded = threading.Event()  # Ray could not be left, and would hang an orderly exit too
 
 
 def is_running() -> bool:
@@ -103,30 +110,103 @@ def private_instance(workers: int) -> Iterator[Any]:
             "object_store_memory": _OBJECT_BYTES_A_WORKER * min(workers + 1, 20),
             "_temp_dir": folder,
         }
-        with _in_own_process_groups(ray), _initialised(ray, "Ray did not start", options):
+        with _in_own_process_groups(ray), _started(ray, options):
             yield ray
 
 
 @contextmanager
 def cluster_at(address: str) -> Iterator[Any]:
-    """The user's cluster, under the user's token, with our solvers shipped to its nodes."""
-    is_loopback = _greet(address)
-    with muted_ray(loopback=is_loopback) as ray:
-        shipped = {"py_modules": [minmoves_solvers], "excludes": ["__pycache__"]}
-        options = {"address": address, "runtime_env": shipped}
-        with _initialised(ray, f"cannot join the Ray cluster at {address}", options):
+    """The user's cluster, under the user's token, with our packages shipped to its nodes."""
+    if address == "auto":
+        address = _named_by_environment()
+    failure = f"cannot join the Ray cluster at {address}"
+    with (
+        # Else Ray refuses a driver's runtime environment wherever it overlaps the job's.
+        _environment({"RAY_OVERRIDE_JOB_RUNTIME_ENV": "1"}),
+        muted_ray(loopback=address != "auto" and _greet(address)) as ray,
+    ):
+
+        def join() -> None:
+            if address != "auto":
+                _require_a_local_node(address)
+            _init(ray, {"address": address, "runtime_env": _with_our_packages()})
+
+        try:
+            try:
+                has_joined = _finishes_within(_JOIN_SECONDS, join)
+            except Exception as error:
+                raise RunError(f"{failure}: {str(error).strip()}") from error
+            if not has_joined:
+                raise RunError(f"{failure}: it does not answer")
             yield ray
+        finally:
+            if not _finishes_within(_LEAVE_SECONDS, ray.shutdown):
+                stranded.set()
+
+
+def _named_by_environment() -> str:
+    named = os.environ.get("RAY_ADDRESS", "").strip()
+    if not named and _JOB_CONFIG not in os.environ:
+        raise UsageError("--address auto needs RAY_ADDRESS, or to run inside a Ray job")
+    if "://" in named:
+        raise UsageError(
+            f"RAY_ADDRESS is {named}; it must be the head's HOST:PORT, such as HEAD:6379"
+        )
+    return named if ":" in named else "auto"
+
+
+def _with_our_packages() -> dict[str, Any]:
+    """Paths, because within a job Ray makes a deep copy of this."""
+    of_job = json.loads(os.environ.get(_JOB_CONFIG, "{}")).get("runtime_env") or {}
+    ours = [str(Path(file).parent) for file in (errors.__file__, minmoves_solvers.__file__)]
+    return {
+        "py_modules": [*ours, *of_job.get("py_modules", ())],
+        "excludes": ["__pycache__", *of_job.get("excludes", ())],
+    }
+
+
+def _require_a_local_node(address: str) -> None:
+    """Ray would look for one in silence for a minute."""
+    from ray._raylet import GcsClient
+
+    nodes = GcsClient(address=address).get_all_node_info(timeout=_CONNECT_SECONDS).values()
+    if not any(
+        node.state == node.ALIVE and Path(node.raylet_socket_name).exists() for node in nodes
+    ):
+        raise OSError(
+            "this machine is not one of its nodes. Run minmoves on one, or in a Ray job, or first "
+            f"join with `ray start --address {address} --num-cpus 0`"
+        )
+
+
+def _finishes_within(seconds: float, action: Callable[[], None]) -> bool:
+    """On another thread, since Ray hears no signal while it waits for the head."""
+    outcome: Future[None] = Future()
+
+    def act() -> None:
+        try:
+            action()
+            outcome.set_result(None)
+        except Exception as error:
+            outcome.set_exception(error)
+
+    (thread := threading.Thread(target=act, daemon=True)).start()
+    thread.join(seconds)
+    return outcome.done() and outcome.result() is None
+
+
+def _init(ray: Any, options: dict[str, Any]) -> None:
+    ray.init(log_to_driver=False, logging_level=logging.CRITICAL, **options)
 
 
 @contextmanager
-def _initialised(ray: Any, failure: str, options: dict[str, Any]) -> Iterator[None]:
+def _started(ray: Any, options: dict[str, Any]) -> Iterator[None]:
     try:
-        # Interrupted half way, Ray forgets the processes that it has started.
-        with _signals_deferred() if options["address"] == "local" else ExitStack():
+        with _signals_deferred():  # interrupted half way, Ray forgets the processes that it started
             try:
-                ray.init(log_to_driver=False, logging_level=logging.CRITICAL, **options)
+                _init(ray, options)
             except Exception as error:
-                raise RunError(f"{failure}: {str(error).strip()}") from error
+                raise RunError(f"Ray did not start: {str(error).strip()}") from error
         yield
     finally:
         with _signals_deferred():

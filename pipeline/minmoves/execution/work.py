@@ -1,6 +1,8 @@
 """Rows that are waiting to be solved."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +32,10 @@ class Work:
             return self
         return Work(self.boards.take(np.searchsorted(self.rows, rows)), rows)
 
+    def standing_alone(self) -> pa.RecordBatch:
+        """The boards, to be pickled: a slice would carry its whole parent."""
+        return pa.concat_batches([self.boards])
+
     def boards_of(self, piece: pa.RecordBatch) -> pa.RecordBatch:
         return self.boards.take(np.searchsorted(self.rows, piece["row"].to_numpy()))
 
@@ -45,3 +51,14 @@ class Work:
         gaps = np.full(len(self.rows), np.iinfo(np.int32).max)  # for those that it did not reach
         gaps[np.searchsorted(self.rows, glimpse["row"].to_numpy())] = length - lower
         return [self.only(self.rows[positions]) for positions in group_positions(-gaps)]
+
+
+@dataclass(frozen=True)
+class Errand:
+    """A task that reads and writes for itself, and whose sender deals with what comes back."""
+
+    task: Callable[[], Any]
+    on_result: Callable[[Any], None]
+    on_loss: Callable[[Exception], None]
+    shards: float = 1  # how many it is expected to bring back to be solved
+    on_driver: bool = False

@@ -1,19 +1,23 @@
 """Parquet files, and the record of a run that their metadata holds."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import partial
-from typing import IO, Any
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from minmoves.formats import int96
-from minmoves.formats.batches import MAX_COLUMNS, TOO_MANY_COLUMNS, without_rows
+from minmoves.formats import int96, partitioned
+from minmoves.formats.batches import BLOCK_ROWS, MAX_COLUMNS, TOO_MANY_COLUMNS, without_rows
 from minmoves.formats.format import Format
-from minmoves.formats.row_groups import bounded_batches
+from minmoves.formats.row_groups import bounded_batches, rows_a_batch
 from minmoves.settings.job import Reading
+from minmoves.storage.datasets import Manifest
+from minmoves.storage.places import Place, open_place
 from minmoves.storage.sources import Source
 from minmoves_solvers.codec.columns import plain
 
@@ -26,28 +30,86 @@ _READ_OPTIONS = {"pre_buffer": False, "buffer_size": 1 << 20, "page_checksum_ver
 _MOVES_PATH = "moves.list.element"
 
 
-def read(source: Source, _reading: Reading) -> Iterator[pa.RecordBatch]:
+class Footer(NamedTuple):
+    schema: pa.Schema
+    groups: list[tuple[int, int]]  # each one's rows, and how many such rows would fill a block
+    digest: bytes
+
+    @property
+    def rows(self) -> int:
+        return sum(rows for rows, _ in self.groups)
+
+
+def footer_of(source: Source) -> tuple[Source, Footer]:
+    """Also the source, with what each reader of its row groups must agree on."""
+    if spread := source.partitioned:
+        groups = [(source.rows or 0, BLOCK_ROWS)]
+        return source, Footer(spread.schema, groups, repr(spread.files).encode())
+    source = source.stamped()
+    with _opened(source) as stream:
+        source = replace(
+            source, time_unit=source.time_unit or int96.unit_needed(source, stream) or "ns"
+        )
+        file = pq.ParquetFile(stream, coerce_int96_timestamp_unit=source.time_unit)
+        _check_footer(source, file.metadata)
+        each = map(file.metadata.row_group, range(file.num_row_groups))
+        groups = [(group.num_rows, rows_a_batch(group)) for group in each]
+        size = file.metadata.serialized_size
+        digest = hashlib.sha256(stream.read_at(size, stream.size() - size - 8)).digest()
+        return source, Footer(file.schema_arrow, groups, digest)
+
+
+def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
+    if spread := source.partitioned:
+
+        def read_file(name: str) -> Iterator[pa.RecordBatch]:
+            return read(Source(f"{source.path}/{name}", source.path / name), reading)
+
+        block = partitioned.rejoined(spread, read_file)
+        _check_rows(source, len(block))
+        yield block
+        return
+    if source.groups is None:
+        source, footer = footer_of(source)
+        source = replace(source, groups=range(len(footer.groups)))
+        if footer.rows == 0:
+            yield without_rows(footer.schema)
+    assert source.groups is not None
+    with _opened(source) as stream:
+        metadata = _metadata(source.path, source.stamp) if source.stamp else None
+        open_file = partial(pq.ParquetFile, stream, metadata=metadata, **_READ_OPTIONS)
+        open_file = partial(open_file, coerce_int96_timestamp_unit=source.time_unit)
+        file, rows = open_file(), 0
+        claimed = sum(file.metadata.row_group(group).num_rows for group in source.groups)
+        for batch in bounded_batches(file, open_file, source.groups):
+            _refuse_giant_cells(source, batch, file.metadata, rows)
+            batch.validate(full=True)
+            rows += len(batch)
+            yield batch
+        if rows != claimed:
+            raise OSError(f"it claims {claimed:,} rows but holds {rows:,}")
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[pa.NativeFile]:
     with source.open() as stream:
         try:
-            unit = source.time_unit or int96.unit_needed(source, stream)
-            open_file = partial(
-                pq.ParquetFile, stream, coerce_int96_timestamp_unit=unit, **_READ_OPTIONS
-            )
-            file = open_file()
-            _check_version(source, file.metadata.metadata or {})
-            if file.metadata.num_rows == 0:
-                yield without_rows(file.schema_arrow)
-            rows = 0
-            _refuse_by_footer(source, file.metadata)
-            for batch in bounded_batches(file, open_file):
-                _refuse_giant_cells(source, batch, rows)
-                batch.validate(full=True)
-                rows += len(batch)
-                yield batch
-            if rows != file.metadata.num_rows:
-                raise OSError(f"it claims {file.metadata.num_rows:,} rows but holds {rows:,}")
+            yield stream
         except (pa.ArrowException, OSError, UnicodeError) as error:
+            source.require_unchanged()
             raise source.error(f"not a readable Parquet file: {str(error).strip()}") from None
+
+
+@lru_cache(maxsize=4)
+def _metadata(place: Place, _stamp: tuple[int, int]) -> pq.FileMetaData:
+    """A footer grows with its file, so it must not be parsed again for each row group."""
+    with open_place(place) as stream:
+        return pq.read_metadata(stream)
+
+
+def _check_rows(source: Source, rows: int) -> None:
+    if source.rows not in (None, rows):
+        raise source.error(f"it has {rows:,} rows, but its dataset's manifest says {source.rows:,}")
 
 
 def write(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: IO[bytes]) -> None:
@@ -66,6 +128,8 @@ def with_metadata(schema: pa.Schema, **facts: Any) -> pa.Schema:
 
 def solver_revision(source: Source) -> int:
     """Of the searches that wrote a result file. A file that does not say counts as the first."""
+    if source.partitioned:
+        return int(Manifest.of(source.path).facts.get("solver_revision", 1))
     with source.open() as stream, suppress(pa.ArrowException, OSError):
         return _recorded(pq.read_metadata(stream).metadata or {}, "solver_revision")
     return 1
@@ -78,7 +142,12 @@ def _recorded(metadata: dict[bytes, bytes], name: str) -> int:
         return 1
 
 
-def _refuse_by_footer(source: Source, metadata: pq.FileMetaData) -> None:
+def _check_footer(source: Source, metadata: pq.FileMetaData) -> None:
+    _check_version(source, metadata.metadata or {})
+    _check_rows(source, metadata.num_rows)
+    held = sum(metadata.row_group(group).num_rows for group in range(metadata.num_row_groups))
+    if held != metadata.num_rows:
+        raise OSError(f"it claims {metadata.num_rows:,} rows but holds {held:,}")
     if len(metadata.schema.to_arrow_schema()) > MAX_COLUMNS:
         raise source.error(TOO_MANY_COLUMNS)
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
@@ -89,11 +158,15 @@ def _refuse_by_footer(source: Source, metadata: pq.FileMetaData) -> None:
                     raise source.error(f"the column {chunk.path_in_schema!r} {_TOO_LARGE}")
 
 
-def _refuse_giant_cells(source: Source, batch: pa.RecordBatch, first_row: int) -> None:
+def _refuse_giant_cells(
+    source: Source, batch: pa.RecordBatch, metadata: pq.FileMetaData, first_row: int
+) -> None:
     if batch.get_total_buffer_size() <= MAX_CELL_BYTES:
         return
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
         if column.nbytes > MAX_CELL_BYTES and (row := _giant_in(plain(column))) is not None:
+            earlier = range(source.groups.start if source.groups else 0)
+            first_row += sum(metadata.row_group(group).num_rows for group in earlier)
             raise source.error(f"row {first_row + row} (from 0) of {name!r} {_TOO_LARGE}")
 
 

@@ -4,7 +4,6 @@ import importlib
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import IO
 
 import pyarrow as pa
@@ -17,8 +16,8 @@ from minmoves.formats.format import Format, TableWriter
 from minmoves.formats.judge_problems import PROBLEMS
 from minmoves.formats.layouts import layouts_of
 from minmoves.formats.sample import Sample
-from minmoves.settings.job import Reading
-from minmoves.settings.values import STANDARD_STREAM
+from minmoves.settings.job import PathName, Reading
+from minmoves.storage.places import place_of
 from minmoves.storage.sources import Source
 
 log = logging.getLogger(__name__)
@@ -44,6 +43,8 @@ _BY_SUFFIX = {suffix: name for name, known in FORMATS.items() for suffix in know
 
 def detect_format(source: Source, reading: Reading) -> str:
     """Where it is not certain, the error names the choices."""
+    if source.rows is not None or source.groups is not None:
+        return "parquet"
     with source.open() as file:
         start = file.read(16)
     for name, known in FORMATS.items():
@@ -81,26 +82,32 @@ def read_table(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
     name = format_of(source, reading)
     rows = 0
     for batch in FORMATS[name].read(source, reading):
-        names, rows = batch.schema.names, rows + len(batch)
-        if len(names) > MAX_COLUMNS:
-            raise source.error(TOO_MANY_COLUMNS)
-        if repeated := sorted(name for name, count in Counter(names).items() if count > 1):
-            raise source.error(f"more than one column is called {list_names(repeated)}")
-        for key, text in source.partitions.items():
-            if key not in names:
-                value = pa.array([text], pa.string())
-                value = value if key == "symbols" else with_whole_numbers_typed(value)
-                batch = batch.append_column(key, pa.repeat(value[0], len(batch)))
-        yield batch
+        rows += len(batch)
+        yield with_partitions(batch, source)
     if rows == 0 and not FORMATS[name].magic:  # text without rows is what a failed export leaves
         log.warning("%s has no rows", source.name)
 
 
-def format_of_output(path: Path) -> str | None:
-    return "csv" if path == STANDARD_STREAM else _BY_SUFFIX.get(path.suffix.lower())
+def with_partitions(batch: pa.RecordBatch, source: Source) -> pa.RecordBatch:
+    """Also refuses columns that are too many, or that share a name."""
+    names = batch.schema.names
+    if len(names) > MAX_COLUMNS:
+        raise source.error(TOO_MANY_COLUMNS)
+    if repeated := sorted(name for name, count in Counter(names).items() if count > 1):
+        raise source.error(f"more than one column is called {list_names(repeated)}")
+    for key, text in source.partitions.items():
+        if key not in names:
+            value = pa.array([text], pa.string())
+            value = value if key == "symbols" else with_whole_numbers_typed(value)
+            batch = batch.append_column(key, pa.repeat(value[0], len(batch)))
+    return batch
 
 
-def table_writer(path: Path, name: str | None = None) -> TableWriter:
+def format_of_output(path: PathName) -> str | None:
+    return "csv" if str(path) == "-" else _BY_SUFFIX.get(place_of(path).suffix.lower())
+
+
+def table_writer(path: PathName, name: str | None = None) -> TableWriter:
     known = FORMATS.get(name or format_of_output(path) or "")
     if known is None or (write_table := known.write_table) is None:
         suffixes = [each.suffixes[0] for each in FORMATS.values() if each.write_table]

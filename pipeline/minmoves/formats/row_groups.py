@@ -18,17 +18,17 @@ _LONGEST_ORDINARY = 1024  # bytes of text; a batch of these is still of a bearab
 
 
 def bounded_batches(
-    file: pq.ParquetFile, reopen: Callable[..., pq.ParquetFile]
+    file: pq.ParquetFile, reopen: Callable[..., pq.ParquetFile], groups: range
 ) -> Iterator[pa.RecordBatch]:
     schema = file.schema_arrow
     names = {field.name for field in schema if is_text(plain_type(field.type))}
     leaves = enumerate(file.schema)
     texts = [at for at, leaf in leaves if leaf.path == leaf.name and leaf.name in names]
-    for index in range(file.num_row_groups):
+    for index in groups:
         group = file.metadata.row_group(index)
-        rows = _rows_a_batch(group)
+        rows = rows_a_batch(group)
         if coded := [at for at in texts if _can_stay_coded(group.column(at))]:
-            undecoded = reopen(metadata=file.metadata, read_dictionary=coded)
+            undecoded = reopen(read_dictionary=coded)
             wanted = [file.schema.column(at).name for at in coded]
             # One row brings each column's whole dictionary with it.
             first = next(undecoded.iter_batches(1, [index], wanted, use_threads=False), None)
@@ -41,7 +41,7 @@ def bounded_batches(
         yield from file.iter_batches(rows, [index], use_threads=False)
 
 
-def _rows_a_batch(group: pq.RowGroupMetaData) -> int:
+def rows_a_batch(group: pq.RowGroupMetaData) -> int:
     items = sum(group.column(at).num_values for at in range(group.num_columns))
     size = max(group.total_byte_size, items * _ITEM_BYTES, 1)
     return int(max(1, min(BLOCK_ROWS, BLOCK_BYTES * group.num_rows // size)))
@@ -49,7 +49,8 @@ def _rows_a_batch(group: pq.RowGroupMetaData) -> int:
 
 def _can_stay_coded(chunk: pq.ColumnChunkMetaData) -> bool:
     kinds = " ".join(chunk.encodings)
-    return "DICTIONARY" in kinds and "DELTA" not in kinds  # Arrow always decodes those
+    could_be_long = chunk.total_uncompressed_size > _LONGEST_ORDINARY
+    return could_be_long and "DICTIONARY" in kinds and "DELTA" not in kinds  # Arrow decodes those
 
 
 def _longest_entry(batch: pa.RecordBatch) -> int:

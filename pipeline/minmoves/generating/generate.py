@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -67,7 +66,7 @@ class Request:
 def write_set(
     request: Request,
     running: Running,
-    path: Path,
+    path: str,
     to: str | None,
     progress: Progress,
     *,

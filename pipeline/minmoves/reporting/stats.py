@@ -2,15 +2,20 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from minmoves.execution.choice import open_engine
+from minmoves.execution.mapping import in_turn
 from minmoves.formats.column_names import find_column
-from minmoves.tables.results import read_results
+from minmoves.records import Progress
+from minmoves.settings.job import Running
+from minmoves.tables.plan import Part, PartReader
+from minmoves.tables.results import planned_results, results_of
 from minmoves.tables.tally import Tally, value_counts
 from minmoves_solvers.codec.columns import distinct_text
 from minmoves_solvers.codec.decoding import decode
@@ -34,7 +39,15 @@ class _Kind:
         self.lengths.update(value_counts(results["length"].filter(is_optimal).drop_null()))
         places = pc.top_k_unstable(results["solve_ns"].fill_null(0), _SLOWEST_LISTED)
         rows = results.take(places).drop_columns("cached").to_pylist()
-        self.slowest += [row for row in rows if row["solve_ns"]]
+        self._rank([row for row in rows if row["solve_ns"]])
+
+    def merge(self, other: "_Kind") -> None:
+        self.tally.add_json(other.tally.as_json())
+        self.lengths.update(other.lengths)
+        self._rank(other.slowest)
+
+    def _rank(self, rows: list[dict[str, Any]]) -> None:
+        self.slowest += rows
         self.slowest.sort(key=lambda row: (-row["solve_ns"], row["row"]))
         del self.slowest[_SLOWEST_LISTED:]
 
@@ -50,11 +63,13 @@ class _Kind:
         }
 
 
-def gather_stats(path: Path) -> dict[str, Any]:
-    """As `stats --json` prints them. Rows that are not boards have no puzzle and no shape."""
-    kinds: dict[tuple[str, int, int], _Kind] = defaultdict(_Kind)
+_Kinds = dict[tuple[str, int, int], _Kind]
+
+
+def _gather(reader: PartReader, part: Part, path: str) -> tuple[_Kinds, Counter[str], Counter[str]]:
+    kinds: _Kinds = defaultdict(_Kind)
     boards_of, time_of = Counter[str](), Counter[str]()
-    for first, results in read_results(path):
+    for first, results in results_of(reader, part, path):
         figures = pa.record_batch({"row": np.arange(first, first + len(results))})
         if id_column := find_column(results.schema.names, "id"):
             figures = figures.append_column("id", results[id_column])
@@ -69,6 +84,22 @@ def gather_stats(path: Path) -> dict[str, Any]:
         times = results["solve_ns"].fill_null(0).to_numpy()
         boards_of.update(dict(zip(workers, np.bincount(worker_of).tolist(), strict=True)))
         time_of.update(dict(zip(workers, map(int, np.bincount(worker_of, times)), strict=True)))
+    return kinds, boards_of, time_of
+
+
+def gather_stats(path: str, running: Running, progress: Progress) -> dict[str, Any]:
+    """As `stats --json` prints them. Rows that are not boards have no puzzle and no shape."""
+    kinds: _Kinds = defaultdict(_Kind)
+    boards_of, time_of = Counter[str](), Counter[str]()
+    with planned_results(path) as plan, open_engine(running) as engine:
+        tasks = ((p.rows, partial(_gather, plan.reader, plan.packed(p), path)) for p in plan.parts)
+        for own, boards, times in in_turn(
+            engine, tasks, plan.rows, lambda done: progress("Counting", done, plan.rows)
+        ):
+            for key, kind in own.items():
+                kinds[key].merge(kind)
+            boards_of.update(boards)
+            time_of.update(times)
     groups = [
         {"puzzle": puzzle or None, "rows": rows or None, "cols": cols or None} | kind.as_json()
         for (puzzle, rows, cols), kind in sorted(kinds.items())

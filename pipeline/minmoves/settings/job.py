@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from minmoves.errors import UsageError
@@ -131,8 +130,8 @@ class Running(PerBoard):
     )
     address: Setting[str | None, str | None] = Setting(
         values.to_address,
-        "HOST:PORT",
-        "An existing Ray cluster, of which this is a node.",
+        "HOST:PORT or auto",
+        "A Ray cluster of which this is a node; auto for that of RAY_ADDRESS or the Ray job.",
         "HOST:PORT",
     )
 
@@ -152,7 +151,7 @@ class Keeping:
 
     panel: ClassVar[str | None] = None
 
-    reuse: Setting[Paths | None, tuple[Path, ...]] = Setting(
+    reuse: Setting[Paths | None, tuple[str, ...]] = Setting(
         values.to_paths,
         "a path or a list of paths",
         "Take over its answers. May be repeated.",
@@ -165,23 +164,38 @@ class Keeping:
     restart: Setting[bool, bool] = Setting(
         values.to_flag, "true or false", "Discard an unfinished run.", default=False
     )
+    dataset: Setting[bool, bool] = Setting(
+        values.to_flag,
+        "true or false",
+        "Write a dataset, as FOLDER/ does.",
+        default=False,
+    )
+    partition_by: Setting[str | None, str | None] = Setting(
+        values.to_text, "a column's name", "Hive folders by this column.", "COLUMN"
+    )
+    part: Setting[Pair | None, tuple[int, int] | None] = Setting(
+        values.to_share,
+        "I/N, with I from 0 to N - 1",
+        "Solve only this share of a dataset, as one task of a Slurm array.",
+        "I/N",
+    )
 
 
 @dataclass(kw_only=True)
 class Job(Running, Reading, Keeping):
     panel: ClassVar[str | None] = None
 
-    input: Setting[Paths, tuple[Path, ...]] = Setting(
+    input: Setting[Paths, tuple[str, ...]] = Setting(
         values.to_paths,
         "a path or a list of paths",
-        "Files, folders, or - for standard input.",
+        "Files, folders, globs, s3:// or gs:// URLs, or - for standard input.",
         "INPUT",
         default=(),
     )
-    output: Setting[PathName | None, Path | None] = Setting(
+    output: Setting[PathName | None, str | None] = Setting(
         values.to_path,
         "a path",
-        "A .parquet, .csv, .tsv or .jsonl file; - for CSV on standard output.",
+        "A .parquet, .csv, .tsv or .jsonl file; FOLDER/ for a dataset; - for standard output.",
         "OUT",
         flags=("--output", "-o"),
     )

@@ -2,16 +2,15 @@
 
 import codecs
 import math
+import os
 import re
 from numbers import Integral, Real
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from minmoves_solvers import MAX_SIDE
 
 ENGINES = ("auto", "ray", "inline")
-STANDARD_STREAM = Path("-")
 MOST_WORKERS = 100_000
 _NAMED_STARTS: dict[str, Any] = {"top-left": (0, 0), "center": "center", "centre": "center"}
 
@@ -34,13 +33,13 @@ def to_flag(value: Any) -> bool:
     return bool(_checked(value, isinstance(value, bool)))
 
 
-def to_path(value: Any) -> Path:
-    return Path(
-        value if isinstance(value, PathLike) else _checked(value, "\0" not in to_text(value))
-    )
+def to_path(value: Any) -> str:
+    """Text, since a `Path` would spoil a URL and drop a closing slash."""
+    text = os.fspath(value) if isinstance(value, PathLike) else to_text(value)
+    return str(_checked(text, "\0" not in text))
 
 
-def to_paths(value: Any) -> tuple[Path, ...]:
+def to_paths(value: Any) -> tuple[str, ...]:
     return tuple(map(to_path, value)) if isinstance(value, list | tuple) else (to_path(value),)
 
 
@@ -82,7 +81,15 @@ def to_bytes(value: Any) -> int:
     return int(_checked(size, size == 0 or size >= 1000))
 
 
+def to_share(value: Any) -> tuple[int, int]:
+    index, count = _pair(value, "/")
+    _checked(value, index < count <= MOST_WORKERS)
+    return index, count
+
+
 def to_address(value: Any) -> str:
+    if to_word(value) == "auto":
+        return "auto"
     match = re.fullmatch(r"(\[[0-9a-fA-F:]+\]|[\w.-]+):([0-9]{1,5})", to_text(value).strip())
     return str(_checked(value, match is not None and 0 < int(match[2]) < 65536)).strip()
 

@@ -1,16 +1,13 @@
 """Putting results, which arrive in any order, back beside the rows that they belong to."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import starmap
 
 import numpy as np
 import pyarrow as pa
 
 from minmoves.errors import RunError
 from minmoves.formats.batches import without_rows
-from minmoves.solving.journal import Journal
-from minmoves.tables.spool import Spool
 from minmoves_solvers.codec.pieces import PIECE_SCHEMA, RESULT_SCHEMA
 
 
@@ -47,16 +44,8 @@ def joined_schema(boards: pa.Schema, carried: dict[str, str]) -> pa.Schema:
     return joined(without_rows(boards), carried, without_rows(RESULT_SCHEMA)).schema
 
 
-def assembled(
-    spool: Spool, carried: dict[str, str], journal: Journal
-) -> Generator[pa.RecordBatch, None, None]:
-    """Each block is put together on another thread while the one before it is written."""
-
-    def assemble(first: int, block: pa.RecordBatch) -> pa.RecordBatch:
-        stop = first + len(block)
-        return joined(block, carried, in_order([journal.results_between(first, stop)], first, stop))
-
-    blocks = starmap(assemble, spool.blocks())
+def read_ahead(blocks: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Each block is fetched on another thread while the one before it is used."""
     with ThreadPoolExecutor(1) as helper:
         coming = helper.submit(next, blocks, None)
         while (block := coming.result()) is not None:

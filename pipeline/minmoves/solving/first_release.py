@@ -1,17 +1,30 @@
 """Unfinished runs in format 1, whose release read some boards differently."""
 
-from collections.abc import Sequence
+import hashlib
+import json
+import logging
+import mmap
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from minmoves.checking.replay import faults_in
+from minmoves.execution.work import Work
 from minmoves.formats.registry import format_of
-from minmoves.settings.job import Reading
+from minmoves.settings.job import Job
+from minmoves.solving.journal import DAMAGED, one_each, records_in
+from minmoves.solving.work_folder import DESCRIPTION, described
 from minmoves.storage.sources import Source
 from minmoves_solvers.codec.columns import is_among
 from minmoves_solvers.codec.decoding import decode
 from minmoves_solvers.codec.pieces import RESULT_SCHEMA
+
+log = logging.getLogger(__name__)
 
 # Its description of a job names all of these, even at their defaults.
 SETTINGS = (
@@ -23,13 +36,69 @@ SETTINGS = (
 _MISREAD_FORMATS = {"sized", "sized-start"}
 
 
-def had_the_same_rows(sources: Sequence[Source], reading: Reading) -> bool:
-    return not any(format_of(source, reading) in _MISREAD_FORMATS for source in sources)
+@dataclass
+class OldRun:
+    content: mmap.mmap | bytes  # one journal for the whole input
+    seed: int
+    retried: tuple[str, ...]
+    kept: int = 0
+
+    def __post_init__(self) -> None:
+        self._index = []  # for each piece: its offset, its first row and its last
+        for offset, piece in records_in(self.content, self.seed):
+            if piece is None:
+                log.warning(DAMAGED)
+            else:
+                rows = piece["row"].to_numpy()
+                self._index.append((offset, rows.min(), rows.max()))
+
+    def results_for(self, work: Work) -> pa.RecordBatch:
+        """Those that hold, by the rules, for the boards as they are read today."""
+        first, last = work.rows[0], work.rows[-1]
+        offsets = (at for at, low, high in self._index if low <= last and high >= first)
+        pieces = (next(records_in(self.content, self.seed, offset))[1] for offset in offsets)
+        piece = one_each(pieces, first, last + 1)
+        piece = piece.filter(pa.array(np.isin(piece["row"].to_numpy(), work.rows)))
+        results = piece.drop_columns("row").cast(RESULT_SCHEMA)
+        holds = ~is_among(results["status"], *self.retried)
+        holds[np.array(list(faults_in(results, decode(work.boards_of(piece)))), np.intp)] = False
+        self.kept += int(holds.sum())
+        return piece.filter(pa.array(holds))
 
 
-def still_right(piece: pa.RecordBatch, boards: pa.RecordBatch) -> pa.RecordBatch:
-    """The rows that hold, by the rules, for the boards as they are read today."""
-    results = piece.drop_columns("row").cast(RESULT_SCHEMA)
-    holds = ~is_among(results["status"], "failed")
-    holds[np.array(list(faults_in(results, decode(boards))), np.intp)] = False
-    return piece.filter(pa.array(holds))
+@contextmanager
+def taken_over(folder: Path, sources: Sequence[Source], job: Job) -> Iterator[OldRun | None]:
+    """The old run is removed if the block ends well."""
+    pieces = folder / "pieces"
+    is_misread = any(format_of(source, job) in _MISREAD_FORMATS for source in sources)
+    if job.restart or is_misread or not (pieces.exists() and pieces.stat().st_size):
+        yield None
+    else:
+        settings, usual = job.affecting_answers(), Job().affecting_answers()
+        own = {
+            name: value
+            for name, value in settings.items()
+            if name in SETTINGS or value != usual[name]
+        }
+        ours = json.loads(json.dumps({"format_version": 1, "input": content_digest(sources)} | own))
+        theirs = described(folder, ours) or ours
+        seed = zlib.crc32(json.dumps(theirs, sort_keys=True).encode())
+        retried = ("failed",) if theirs == ours and not job.reuse else ("failed", "bounded")
+        with (
+            pieces.open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            yield OldRun(content, seed, retried)
+    for name in (pieces.name, DESCRIPTION):
+        (folder / name).unlink(missing_ok=True)
+
+
+def content_digest(sources: Sequence[Source]) -> str:
+    digest = hashlib.sha256()
+    for source in sources:
+        content = hashlib.sha256()
+        with source.open() as file:
+            while chunk := file.read(1 << 20):
+                content.update(chunk)
+        digest.update(content.digest() + repr(sorted(source.partitions.items())).encode())
+    return digest.hexdigest()

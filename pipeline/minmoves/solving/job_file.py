@@ -7,10 +7,9 @@ from typing import Any
 from minmoves.errors import InputError, UsageError
 from minmoves.settings.declaration import parse_settings
 from minmoves.settings.job import Job
-from minmoves.settings.values import STANDARD_STREAM
 from minmoves.storage.sources import Source
 from minmoves.storage.text import plain_chunks
-from minmoves.tables.boards import puzzle_named
+from minmoves.tables.flags import puzzle_named
 
 _MOST_CHARACTERS = 1 << 20
 
@@ -47,7 +46,8 @@ def under_flags(settings: dict[str, Any], flags: dict[str, Any]) -> dict[str, An
     return {name: value for name, value in settings.items() if name not in overruled} | flags
 
 
-def _beside(job_file: Path, named: Path) -> Path:
-    if named == STANDARD_STREAM:
+def _beside(job_file: Path, named: str) -> str:
+    if named == "-" or "://" in named:
         return named
-    return named.expanduser() if named.parts[:1] == ("~",) else job_file.parent / named
+    path = Path(named).expanduser() if named.split("/")[0] == "~" else job_file.parent / named
+    return str(path) + "/" * named.endswith("/")

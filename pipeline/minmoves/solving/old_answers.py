@@ -13,9 +13,9 @@ import pyarrow as pa
 from minmoves.checking.replay import faults_in
 from minmoves.errors import RunError
 from minmoves.formats.parquet import solver_revision
-from minmoves.storage.sources import open_sources
+from minmoves.storage.listing import open_sources
 from minmoves.tables.results import results_in
-from minmoves_solvers import OLDEST_SOUND_REVISION
+from minmoves_solvers import OLDEST_SOUND_REVISION, SOLVER_REVISION
 from minmoves_solvers.codec.columns import is_among, unpack_lists
 from minmoves_solvers.codec.decoding import decode
 
@@ -24,12 +24,12 @@ log = logging.getLogger(__name__)
 _TABLE = """
     PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -65536;
     CREATE TABLE answers (
-        board BLOB, length INT, is_open INT, lower_bound INT, nodes INT, revision INT, moves BLOB,
+        board BLOB, length INT, is_open INT, lower_bound INT, nodes INT, moves BLOB,
         PRIMARY KEY (board, length, is_open, lower_bound)
     ) WITHOUT ROWID;
 """
 _LOOK_UP = """
-    SELECT length, is_open, lower_bound, nodes, revision, moves FROM answers WHERE board = ?
+    SELECT length, is_open, lower_bound, nodes, moves FROM answers WHERE board = ?
     ORDER BY length, is_open
 """
 
@@ -41,7 +41,6 @@ class OldAnswer(NamedTuple):
     is_open: bool  # not called proven
     lower_bound: int
     nodes: int
-    revision: int  # of the searches that claim the bound
     moves: bytes | None  # two bytes a move
     is_disputed: bool = False  # another file's bound is above this length
 
@@ -49,6 +48,7 @@ class OldAnswer(NamedTuple):
 class OldAnswers:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self.oldest_revision = SOLVER_REVISION  # of the searches whose bounds are kept
         database.executescript(_TABLE)
 
     def add(self, results: pa.RecordBatch, revision: int) -> int:
@@ -61,13 +61,14 @@ class OldAnswers:
         lower = results["lower_bound"].fill_null(-1).to_numpy()
         if revision < OLDEST_SOUND_REVISION:  # an unsolvable board's reason was checked just now
             is_open, lower = lower >= 0, np.minimum(lower, 0)
+        else:
+            self.oldest_revision = min(self.oldest_revision, revision)
         columns = pa.record_batch(
             {
                 "length": results["length"].fill_null(-1),
                 "is_open": is_open,
                 "lower_bound": lower,
                 "nodes": results["nodes"].fill_null(0),
-                "revision": np.full(len(results), revision),
                 "moves": _as_bytes(results["moves"]),
             }
         )
@@ -75,7 +76,7 @@ class OldAnswers:
             kept = group.subset(has_answer[group.positions])
             values = columns.take(kept.positions).to_pydict().values()
             rows = zip(kept.keys().to_pylist(), *values, strict=True)
-            self._database.executemany("INSERT OR IGNORE INTO answers VALUES (?,?,?,?,?,?,?)", rows)
+            self._database.executemany("INSERT OR IGNORE INTO answers VALUES (?,?,?,?,?,?)", rows)
         return len(faulty)
 
     def of(self, boards: pa.RecordBatch) -> dict[int, OldAnswer]:
@@ -91,7 +92,7 @@ class OldAnswers:
 
 
 @contextmanager
-def load_old_answers(paths: Sequence[Path], folder: Path) -> Iterator[OldAnswers]:
+def load_old_answers(paths: Sequence[str], folder: Path) -> Iterator[OldAnswers]:
     store = folder / "reuse.sqlite"
     store.unlink(missing_ok=True)
     try:
@@ -121,7 +122,6 @@ def _best(answers: list[OldAnswer]) -> OldAnswer:
     highest = max(sound, key=lambda answer: answer.lower_bound)
     return shortest._replace(
         lower_bound=highest.lower_bound,
-        revision=highest.revision,
         is_disputed=len(sound) < len(answers),
     )
 

@@ -1,14 +1,16 @@
 """Taking over old answers: checked where that is cheap, and never bettered by less."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
+from minmoves.execution.scheduler import Scheduler
+from minmoves.execution.work import Work
 from minmoves.formats.batches import with_column
 from minmoves.solving.assembly import joined
+from minmoves.solving.in_memory import solve_blocks
 from minmoves.solving.old_answers import OldAnswer, OldAnswers
 from minmoves.tables.results import carried_names
 from minmoves_solvers import SOLVER_REVISION
@@ -26,20 +28,14 @@ class Reuse:
     reused: int = 0
     trusted: int = 0  # rows whose proof or bound is only an old file's word
     refuted: int = 0
-    revision: int = SOLVER_REVISION  # the oldest whose word was taken
 
-    def take_over(
-        self,
-        boards: pa.RecordBatch,
-        rows: np.ndarray,
-        solve_briefly: Callable[[pa.RecordBatch], pa.RecordBatch],
-    ) -> pa.RecordBatch:
+    def take_over(self, work: Work, scheduler: Scheduler) -> pa.RecordBatch:
         """A piece with those of the boards whose old proofs stand up to a brief search."""
-        known = self.old.of(boards)
+        boards, known = work.boards, self.old.of(work.boards)
         proven = {at: old for at, old in known.items() if not old.is_open}
         refuted = {at for at, old in known.items() if old.is_disputed}
         if searched := [at for at, old in proven.items() if old.length > 0]:
-            found = solve_briefly(boards.take(searched))
+            (found,) = solve_blocks(scheduler, [boards.take(searched)])
             lengths, bounds = (found[name].to_pylist() for name in ("length", "lower_bound"))
             for place, (at, length, bound) in enumerate(
                 zip(searched, lengths, bounds, strict=True)
@@ -57,10 +53,10 @@ class Reuse:
                     )
                     self.old.add(shorter, SOLVER_REVISION)
                 elif bound < proven[at].length:
-                    self._trust(proven[at])
+                    self.trusted += 1
         self.refuted += len(refuted)
         self.reused += len(proven)
-        return _piece_of(rows[list(proven)], list(proven.values()))
+        return _piece_of(work.rows[list(proven)], list(proven.values()))
 
     def at_least_as_good(self, piece: pa.RecordBatch, boards: pa.RecordBatch) -> pa.RecordBatch:
         """The piece, with the old moves and bounds wherever they beat those of its open rows."""
@@ -79,7 +75,7 @@ class Reuse:
                 status[at], bounds[at] = "bounded", bounds[at] or 0
             if bounds[at] < old.lower_bound <= lengths[at]:
                 bounds[at] = old.lower_bound
-                self._trust(old)
+                self.trusted += 1
         for name, values in zip(names, columns, strict=True):
             piece = with_column(piece, name, pa.array(values, piece[name].type))
         return piece
@@ -91,10 +87,6 @@ class Reuse:
                 "used instead; the others that were taken on trust may be wrong too",
                 self.refuted,
             )
-
-    def _trust(self, old: OldAnswer) -> None:
-        self.trusted += 1
-        self.revision = min(self.revision, old.revision)
 
 
 def _piece_of(rows: np.ndarray, answers: list[OldAnswer]) -> pa.RecordBatch:

@@ -1,19 +1,24 @@
 """An output file that appears whole or not at all, and has one writer at a time."""
 
+import hashlib
 import os
 import shutil
 import sys
 import tempfile
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO
 
-import filelock
+import pyarrow as pa
 
-from minmoves.errors import RunError, UsageError, explaining
-from minmoves.settings.values import STANDARD_STREAM
+from minmoves.errors import InputError, RunError, UsageError, explaining
+from minmoves.settings.job import PathName
+from minmoves.storage.listing import matches_of
+from minmoves.storage.locks import sole_writer
+from minmoves.storage.places import STANDARD_STREAM, Place, Url, place_of, write_whole
 from minmoves.storage.sources import UNFINISHED_SUFFIX
 
 _DRAFT, _STAMP, _LOCK = "draft", "published", "lock"
@@ -21,15 +26,15 @@ _DRAFT, _STAMP, _LOCK = "draft", "published", "lock"
 
 @dataclass(frozen=True)
 class Output:
-    path: Path
-    folder: Path  # beside it and ours alone, for whatever is unfinished
+    path: Place
+    folder: Path  # ours alone, for whatever is unfinished
     overwrite: bool
     old_folder: Path | None = None  # the same, as the first release named it
 
     @contextmanager
     def writing(self) -> Iterator[IO[bytes]]:
         """A file that becomes the output if the block ends well."""
-        draft = self.folder / _DRAFT
+        draft = self.folder / f"{_DRAFT}-{uuid.uuid4().hex}"
         with draft.open("w+b") as file:
             yield file
             file.flush()
@@ -40,6 +45,10 @@ class Output:
                 return
             os.fsync(file.fileno())
         self.refuse_to_replace()
+        if isinstance(self.path, Url):
+            with pa.memory_map(str(draft)) as content:
+                write_whole(self.path, content.read_buffer(), self.folder)
+            return
         # If we are killed before clearing up, the next run can tell that this output is its own.
         (self.folder / _STAMP).write_text(_stamp_of(draft))
         draft.replace(self.path)
@@ -50,21 +59,33 @@ class Output:
             return
         for folder in filter(None, (self.folder, self.old_folder)):
             with suppress(OSError, ValueError):
-                if (folder / _STAMP).read_text() == _stamp_of(self.path):
+                if (folder / _STAMP).read_text() == _stamp_of(Path(str(self.path))):
                     return
         raise UsageError(f"{self.path} exists; --overwrite replaces it")
 
 
 @contextmanager
-def claim_output(path: Path, inputs: Sequence[Path] = (), *, overwrite: bool) -> Iterator[Output]:
+def claim_output(
+    name: PathName, inputs: Sequence[PathName] = (), *, overwrite: bool
+) -> Iterator[Output]:
     """Within the block, the system's errors are reported as failures to write this output."""
-    name = "standard output" if path == STANDARD_STREAM else path
-    with explaining(RunError, f"cannot write {name}"), ExitStack() as stack:
-        old_folder = None
+    path, old_folder = place_of(name), None
+    shown = "standard output" if path == STANDARD_STREAM else path
+    with explaining(RunError, f"cannot write {shown}"), ExitStack() as stack:
         if path == STANDARD_STREAM:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="minmoves.")))
+        elif isinstance(path, Url):
+            refuse_overlap(path, inputs)
+            key = hashlib.sha256(f"{os.getuid()} {path}".encode()).hexdigest()[:16]
+            folder = Path(tempfile.gettempdir(), f"minmoves-{key}{UNFINISHED_SUFFIX}")
+            folder.mkdir(mode=0o700, exist_ok=True)
+            stack.enter_context(_locked_folder(folder, path))
         else:
-            _check_place(path, inputs)
+            if path.exists() and not path.is_file():
+                raise UsageError(f"{path} is not a plain file; the output must be one")
+            if not path.parent.is_dir():
+                raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
+            refuse_overlap(path, inputs)
             path = path.resolve() if path.is_symlink() else path
             # Readers of a whole folder of results pass over a name that begins like this.
             folder = path.with_name(f"_{path.name}{UNFINISHED_SUFFIX}")
@@ -78,9 +99,11 @@ def claim_output(path: Path, inputs: Sequence[Path] = (), *, overwrite: bool) ->
 
 
 @contextmanager
-def whole_file(path: Path, inputs: Sequence[Path] = (), *, overwrite: bool) -> Iterator[IO[bytes]]:
+def whole_file(
+    name: PathName, inputs: Sequence[PathName] = (), *, overwrite: bool
+) -> Iterator[IO[bytes]]:
     """For a command that keeps nothing else beside its output."""
-    with claim_output(path, inputs, overwrite=overwrite) as output, output.writing() as file:
+    with claim_output(name, inputs, overwrite=overwrite) as output, output.writing() as file:
         yield file
 
 
@@ -94,35 +117,42 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def _check_place(path: Path, inputs: Sequence[Path]) -> None:
-    if path.exists() and not path.is_file():
-        raise UsageError(f"{path} is not a plain file; the output must be one")
-    if not path.parent.is_dir():
-        raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
-    for source in inputs:
-        if source == STANDARD_STREAM or not source.exists():
-            continue
-        is_within = path.resolve().is_relative_to(source.resolve())
-        if is_within or (path.exists() and path.samefile(source)):
-            relation = "inside the input folder" if source.is_dir() else "also the input"
-            raise UsageError(f"the output {path} is {relation} {source}; choose another")
+def refuse_overlap(output: Place, inputs: Sequence[PathName]) -> None:
+    def full(place: Place) -> PurePosixPath:
+        return PurePosixPath(str(place) if isinstance(place, Url) else place.resolve())
+
+    sources = []
+    for name in inputs:
+        with explaining(InputError, f"cannot read {place_of(name)}"):
+            sources += [
+                each for each, _ in matches_of(name) if each != STANDARD_STREAM and each.exists()
+            ]
+    for source in sources:
+        are_local = isinstance(output, Path) and isinstance(source, Path) and output.exists()
+        if full(output).is_relative_to(full(source)) or (
+            are_local and Path(str(output)).samefile(str(source))
+        ):
+            relation = (
+                "also the input"
+                if full(output) == full(source) or source.is_file()
+                else "inside the input folder"
+            )
+            raise UsageError(f"the output {output} is {relation} {source}; choose another")
+        if full(source).is_relative_to(full(output)):
+            raise UsageError(f"the input {source} is inside the output {output}; choose another")
 
 
 @contextmanager
-def _locked_folder(folder: Path, output: Path) -> Iterator[None]:
+def _locked_folder(folder: Path, output: Place) -> Iterator[None]:
     folder.mkdir(exist_ok=True)
-    lock = filelock.FileLock(folder / _LOCK, blocking=False)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise RunError(f"another run is writing {output}") from None
-    try:
-        yield
-    finally:
-        (folder / _DRAFT).unlink(missing_ok=True)
-        if {path.name for path in folder.iterdir()} <= {_STAMP, _LOCK}:
-            shutil.rmtree(folder, ignore_errors=True)
-        lock.release()
+    with sole_writer(folder / _LOCK, output):
+        try:
+            yield
+        finally:
+            for draft in folder.glob(f"{_DRAFT}*"):
+                draft.unlink(missing_ok=True)
+            if {path.name for path in folder.glob("*")} <= {_STAMP, _LOCK}:
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def _stamp_of(path: Path) -> str:

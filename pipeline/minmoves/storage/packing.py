@@ -3,9 +3,9 @@
 import pyarrow as pa
 
 
-def pack(batch: pa.RecordBatch) -> pa.Buffer:
+def pack(batch: pa.RecordBatch, compression: str | None = "lz4") -> pa.Buffer:
     sink = pa.BufferOutputStream()
-    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+    options = pa.ipc.IpcWriteOptions(compression=compression, use_threads=False)
     with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
         writer.write_batch(batch)
     return sink.getvalue()

@@ -6,8 +6,6 @@ import math
 import re
 from collections.abc import Iterator
 
-from charset_normalizer import from_bytes
-
 from minmoves.storage.sources import Source
 
 log = logging.getLogger(__name__)
@@ -113,6 +111,8 @@ def _encoding_of(data: bytes, named: str | None, *, is_first: bool) -> str:
     odd = _NOT_PLAIN.search(data)
     if odd is None:
         return named or "utf-8"
+    from charset_normalizer import from_bytes  # slow to import, and seldom needed
+
     is_wide = is_first and (b"\0" in data[:4] or data.startswith((b"\xff\xfe", b"\xfe\xff")))
     sample = data[:_SAMPLE_BYTES] if is_wide else odd[0]
     fitting = from_bytes(sample, cp_isolation=_WIDE if is_wide else _NARROW, threshold=math.inf)

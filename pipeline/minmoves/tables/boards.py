@@ -1,17 +1,20 @@
 """The input table: its columns under their fixed names, with the flags written into it."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from minmoves.errors import InputError, UsageError
 from minmoves.formats.column_names import find_column, no_column, unused_name
-from minmoves.formats.int96 import with_one_time_unit
-from minmoves.formats.registry import read_table
 from minmoves.settings.job import Reading
 from minmoves.storage.sources import Source
+from minmoves.tables.flags import puzzle_named
+from minmoves.tables.plan import Plan, planned
 from minmoves_solvers.codec.columns import (
     distinct_text,
     is_list,
@@ -23,18 +26,9 @@ from minmoves_solvers.codec.columns import (
 from minmoves_solvers.codec.decoding import BOARD_COLUMNS
 from minmoves_solvers.codec.notation import symbols_problem, without_giants
 from minmoves_solvers.codec.pieces import ANSWER_COLUMNS, RESULT_SCHEMA, RUN_FIGURES
-from minmoves_solvers.codec.refusals import unknown_puzzle
-from minmoves_solvers.puzzles.puzzle import Puzzle
 from minmoves_solvers.puzzles.registry import find_puzzle
 
 log = logging.getLogger(__name__)
-
-
-def puzzle_named(name: str) -> Puzzle:
-    puzzle = find_puzzle(name)
-    if puzzle is None:
-        raise UsageError(unknown_puzzle(name))
-    return puzzle
 
 
 def check_reading(reading: Reading) -> None:
@@ -47,13 +41,17 @@ def check_reading(reading: Reading) -> None:
         raise UsageError(f"{puzzle.name} has no start cell")
 
 
-def read_boards(sources: Sequence[Source], reading: Reading) -> Iterator[pa.RecordBatch]:
+def planned_boards(
+    sources: Sequence[Source], reading: Reading, folder: Path | None = None, least_parts: int = 1
+) -> AbstractContextManager[Plan]:
     check_reading(reading)
-    for source in with_one_time_unit(sources):
-        first_row = 0
-        for batch in read_table(source, reading):
-            yield checked(batch, reading, source.name, first_row)
-            first_row += len(batch)
+    return planned(sources, reading, partial(_prepared, reading), folder, least_parts)
+
+
+def _prepared(
+    reading: Reading, batch: pa.RecordBatch, source: Source, first: int
+) -> pa.RecordBatch:
+    return checked(batch, reading, source.name, first)
 
 
 def checked(batch: pa.RecordBatch, reading: Reading, where: str, first_row: int) -> pa.RecordBatch:
@@ -66,7 +64,7 @@ def checked(batch: pa.RecordBatch, reading: Reading, where: str, first_row: int)
         _check_board_type(plain_type(batch["board"].type))
         if "puzzle" in batch.schema.names:
             _check_puzzle_column(batch["puzzle"], reading.puzzle, first_row)
-        elif reading.puzzle is None and len(batch):
+        elif reading.puzzle is None and (len(batch) or first_row):
             raise InputError("it does not say which puzzle it holds; name one with --puzzle")
         for name in set(BOARD_COLUMNS[1:]).intersection(batch.schema.names):
             if pa.types.is_nested(batch[name].type):

@@ -1,18 +1,16 @@
 """Rewriting boards in another format."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from minmoves.settings.job import Reading
+from minmoves.storage.listing import open_sources
 from minmoves.storage.output import claim_output
-from minmoves.storage.sources import open_sources
-from minmoves.tables.boards import read_boards
-from minmoves.tables.spool import spooled
+from minmoves.tables.boards import planned_boards
 from minmoves.tables.writing import board_writer
 
 
 def convert(
-    inputs: Sequence[Path], path: Path, reading: Reading, to: str | None, *, overwrite: bool
+    inputs: Sequence[str], path: str, reading: Reading, to: str | None, *, overwrite: bool
 ) -> int:
     """Returns the number of rows."""
     where = str(inputs[0]) if len(inputs) == 1 else "the input"
@@ -20,8 +18,8 @@ def convert(
     with (
         claim_output(path, inputs, overwrite=overwrite) as output,
         open_sources(inputs) as sources,
-        spooled(read_boards(sources, reading), reading, output.folder) as spool,
+        planned_boards(sources, reading, output.folder) as plan,
         output.writing() as file,
     ):
-        write(spool.blocks(), spool.schema, file)
-        return spool.rows
+        write(plan.blocks() if plan.rows else (), plan.schema, file)
+        return plan.rows

@@ -4,12 +4,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from minmoves.errors import UsageError
 from minmoves.formats.as_text import as_text
 from minmoves.formats.batches import with_column
 from minmoves.settings.job import Reading
-from minmoves.tables.boards import puzzle_named
 from minmoves_solvers.codec.columns import MISSING, plain, whole_numbers
 from minmoves_solvers.codec.decoding import BOARD_COLUMNS, decode
+from minmoves_solvers.codec.refusals import unknown_puzzle
+from minmoves_solvers.puzzles.puzzle import Puzzle
+from minmoves_solvers.puzzles.registry import find_puzzle
 
 
 def with_flags(batch: pa.RecordBatch, reading: Reading) -> pa.RecordBatch:
@@ -50,3 +53,10 @@ def _filled(batch: pa.RecordBatch, name: str, values: pa.Array) -> pa.RecordBatc
             is_silent, values = pa.array(whole_numbers(own) == MISSING), values.cast(own.type)
         values = pc.if_else(is_silent, values, own)
     return with_column(batch, name, values)
+
+
+def puzzle_named(name: str) -> Puzzle:
+    puzzle = find_puzzle(name)
+    if puzzle is None:
+        raise UsageError(unknown_puzzle(name))
+    return puzzle

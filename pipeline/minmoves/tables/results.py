@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from contextlib import contextmanager
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +15,10 @@ from minmoves.formats.batches import with_column
 from minmoves.formats.column_names import find_column, list_names, unused_name
 from minmoves.formats.registry import read_table
 from minmoves.settings.job import Reading
-from minmoves.storage.sources import Source, open_sources
+from minmoves.storage.listing import open_sources
+from minmoves.storage.sources import Source
 from minmoves.tables.boards import checked, has_results
+from minmoves.tables.plan import Part, PartReader, Plan, numbered, planned
 from minmoves_solvers.codec.columns import (
     MISSING,
     NOT_WHOLE,
@@ -40,7 +42,7 @@ _NUMBER_LIST = rf"^[\[(]?\s*(?:{_NUMBER}(?:\s*[,;\s]\s*{_NUMBER})*(?:\s*,)?)?\s*
 _LARGEST_MOVE = np.iinfo(np.int16).max
 
 
-def read_results(path: Path) -> Iterator[tuple[int, pa.RecordBatch]]:
+def read_results(path: str) -> Iterator[tuple[int, pa.RecordBatch]]:
     """Batches with the result columns in their proper types, each with its first row's number."""
     with open_sources([path]) as sources:
         yield from results_in(sources, str(path))
@@ -50,25 +52,46 @@ def results_in(sources: Sequence[Source], where: str) -> Iterator[tuple[int, pa.
     first = 0
     for source in sources:
         for batch in read_table(source, Reading()):
-            names = batch.schema.names
-            has_figures = any(find_column(names, name) for name in RUN_FIGURES)
-            needed = ("board", "puzzle", *(RESULT_SCHEMA.names if has_figures else ANSWER_COLUMNS))
-            lacking = [name for name in needed if find_column(names, name) is None]
-            if lacking and len(batch) == 0 and names == ["board"]:
-                continue  # JSON Lines without rows cannot name their columns
-            if lacking:
-                raise source.error(f"this is not a result file; it lacks {list_names(lacking)}")
-            results = with_typed_results(
-                checked(batch, Reading(), source.name, first), where, first
-            )
-            for name, blank in {} if has_figures else RUN_FIGURES.items():
-                column = pa.repeat(pa.scalar(blank, RESULT_SCHEMA.field(name).type), len(batch))
-                results = results.append_column(name, column)
-            yield first, results
-            first += len(batch)
+            if len(results := _prepared(batch, source, first)):
+                yield first, _completed(results, where, first)
+                first += len(batch)
 
 
-def result_row(path: Path, row: int) -> pa.RecordBatch:
+@contextmanager
+def planned_results(path: str, least_parts: int = 1) -> Iterator[Plan]:
+    with (
+        open_sources([path]) as sources,
+        planned(sources, Reading(), _prepared, None, least_parts) as plan,
+    ):
+        yield plan
+
+
+def results_of(reader: PartReader, part: Part, where: str) -> Iterator[tuple[int, pa.RecordBatch]]:
+    for first, block in numbered(reader.blocks(part), part.first) if part.rows else ():
+        yield first, _completed(block, where, first)
+
+
+def _prepared(batch: pa.RecordBatch, source: Source, first: int) -> pa.RecordBatch:
+    names = batch.schema.names
+    if len(batch) == first == 0 and names == ["board"]:
+        return batch  # JSON Lines without rows cannot name their columns
+    has_figures = any(find_column(names, name) for name in RUN_FIGURES)
+    needed = ("board", "puzzle", *(RESULT_SCHEMA.names if has_figures else ANSWER_COLUMNS))
+    if lacking := [name for name in needed if find_column(names, name) is None]:
+        raise source.error(f"this is not a result file; it lacks {list_names(lacking)}")
+    return checked(batch, Reading(), source.name, first)
+
+
+def _completed(batch: pa.RecordBatch, where: str, first: int) -> pa.RecordBatch:
+    results = with_typed_results(batch, where, first)
+    for name, blank in RUN_FIGURES.items():
+        if name not in batch.schema.names:
+            column = pa.repeat(pa.scalar(blank, RESULT_SCHEMA.field(name).type), len(batch))
+            results = results.append_column(name, column)
+    return results
+
+
+def result_row(path: str, row: int) -> pa.RecordBatch:
     total = 0
     for first, results in read_results(path):
         total = first + len(results)

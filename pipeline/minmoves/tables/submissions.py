@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import dataclass
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +12,8 @@ from minmoves.formats.batches import with_column
 from minmoves.formats.column_names import find_column, no_column
 from minmoves.formats.registry import read_table
 from minmoves.settings.job import Reading
-from minmoves.storage.sources import Source, open_sources
+from minmoves.storage.listing import open_sources
+from minmoves.storage.sources import Source
 from minmoves.tables.results import PUNCTUATION, holds_number_lists, parse_moves
 from minmoves_solvers.codec.columns import to_mask
 
@@ -39,7 +39,7 @@ class Convention:
             raise UsageError(f"--moves must be cell, row-col or grid, not {self.style!r}")
 
 
-def read_answers(path: Path, convention: Convention) -> pa.RecordBatch:
+def read_answers(path: str, convention: Convention) -> pa.RecordBatch:
     """The columns `id` (as text), `is_claim` (of being unsolvable), and each reading of the moves.
 
     Those are `moves`, `pairs` (rows and columns in turn), `spelling` and, for press grids, `text`.

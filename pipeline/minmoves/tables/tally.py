@@ -49,6 +49,24 @@ class Tally:
         times = results["solve_ns"].fill_null(0).to_numpy()
         self.times.add(times[(times > 0) & ~to_mask(results["cached"])])
 
+    def as_json(self) -> dict[str, Any]:
+        used = np.flatnonzero(self.times.buckets)
+        times = [
+            used.tolist(),
+            self.times.buckets[used].tolist(),
+            self.times.total_ns,
+            self.times.slowest_ns,
+        ]
+        return {"counts": self.counts, "times": times}
+
+    def add_json(self, other: dict[str, Any]) -> None:
+        used, counts, total_ns, slowest_ns = other["times"]
+        self.rows += sum(other["counts"].values())
+        self._statuses.update(other["counts"])
+        self.times.buckets[np.array(used, np.intp)] += np.array(counts, np.int64)
+        self.times.total_ns += total_ns
+        self.times.slowest_ns = max(self.times.slowest_ns, slowest_ns)
+
     @property
     def counts(self) -> dict[str, int]:
         return {status: self._statuses[status] for status in STATUSES}

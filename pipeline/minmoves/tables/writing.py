@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, starmap
-from pathlib import Path
 from typing import IO
 
 import pyarrow as pa
@@ -27,7 +26,7 @@ Blocks = Iterable[tuple[int, pa.RecordBatch]]
 Writer = Callable[[Blocks, pa.Schema, IO[bytes]], None]
 
 
-def board_writer(path: Path, to: str | None, where: str) -> Writer:
+def board_writer(path: str, to: str | None, where: str) -> Writer:
     """A writer for the format that `to` names, or else that the path's suffix does."""
     name = to.lower() if to else format_of_output(path)
     writable = [n for n, f in FORMATS.items() if f.write_table or f.write_boards or n in PROBLEMS]

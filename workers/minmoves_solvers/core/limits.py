@@ -1,6 +1,5 @@
 """What one board may use."""
 
-import os
 from dataclasses import dataclass
 
 
@@ -11,7 +10,3 @@ class Limits:
     seconds: float = 0
     nodes: int = 0
     memory_bytes: int = 0
-
-
-def physical_memory() -> int:
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

@@ -1,5 +1,6 @@
 """Limits, and the meter through which kernels count their effort and learn when to stop."""
 
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from minmoves_solvers.core.batch import (
@@ -11,7 +12,8 @@ from minmoves_solvers.core.batch import (
     UNSOLVABLE,
     Results,
 )
-from minmoves_solvers.core.limits import Limits, physical_memory
+from minmoves_solvers.core.limits import Limits
+from minmoves_solvers.core.machine import usable_memory
 from minmoves_solvers.native.bits import now_ns
 from minmoves_solvers.native.jit import inline, kernel
 from minmoves_solvers.native.span import Ints, ints
@@ -20,7 +22,10 @@ UNLIMITED = 1 << 61
 _GRACE_SECONDS = 1.0  # for the board in hand when a slice ends; deferring it wastes its work
 
 # The meter's dials.
-_SPENT_NS, _STARTED_AT, _NODES, _VERDICT, _EXEMPT, _CANCELLED, _DIALS = range(7)
+_SPENT_NS, _STARTED_AT, _NODES, _VERDICT, _EXEMPT, _DIALS = range(6)
+
+# Another thread may set this flag, to defer the board in hand and begin no other.
+cancellation: ContextVar[Ints] = ContextVar("cancellation")
 
 
 class Meter(NamedTuple):
@@ -30,11 +35,12 @@ class Meter(NamedTuple):
     slice_ns: int  # after this much solving, no further board is begun
     patience_ns: int  # after this much, the board in hand is deferred too
     dials: Ints
+    cancelled: Ints
 
     @classmethod
     def start(cls, limits: Limits, slice_seconds: float = 0) -> "Meter":
         """A meter for one shard. Without a slice, every board is solved."""
-        machine_bytes = physical_memory()
+        machine_bytes = usable_memory()
         return cls(
             time_limit_ns=_nanoseconds(limits.seconds),
             node_limit=min(limits.nodes or UNLIMITED, UNLIMITED),
@@ -42,17 +48,14 @@ class Meter(NamedTuple):
             slice_ns=_nanoseconds(slice_seconds),
             patience_ns=_nanoseconds(slice_seconds and slice_seconds + _GRACE_SECONDS),
             dials=ints(_DIALS),
+            cancelled=cancellation.get(ints(1)),
         )
-
-    def cancel(self) -> None:
-        """From another thread: defer the board in hand and begin no other."""
-        self.dials[_CANCELLED] = 1
 
     def spent_ns(self) -> int:
         return self.dials[_SPENT_NS]
 
     def is_used_up(self) -> bool:
-        return self.spent_ns() >= self.slice_ns or bool(self.dials[_CANCELLED])
+        return self.spent_ns() >= self.slice_ns or bool(self.cancelled[0])
 
 
 def _nanoseconds(seconds: float) -> int:
@@ -67,7 +70,7 @@ def begin_board(meter: Meter, results: Results, index: int) -> bool:
     dials[_NODES] = results.nodes[index]
     dials[_VERDICT] = PENDING
     in_time = dials[_SPENT_NS] < meter.slice_ns or results.nodes[index] > 0
-    return in_time and not dials[_CANCELLED]
+    return in_time and not meter.cancelled[0]
 
 
 @inline
@@ -107,7 +110,7 @@ def must_stop(meter: Meter) -> bool:
         dials[_VERDICT] = NODE_LIMIT
     elif elapsed >= meter.time_limit_ns:
         dials[_VERDICT] = TIME_LIMIT
-    elif dials[_CANCELLED] or dials[_SPENT_NS] + elapsed >= meter.patience_ns:
+    elif meter.cancelled[0] or dials[_SPENT_NS] + elapsed >= meter.patience_ns:
         dials[_VERDICT] = DEFERRED
     return dials[_VERDICT] != PENDING
 

@@ -21,6 +21,8 @@ from typing import Any
 import numba
 from numba.core import compiler, registry, serialize
 
+from minmoves_solvers import NO_LOCKS
+
 # Called before any compilation, so that the driver can tell the user about the wait.
 before_compiling: ContextVar[Callable[[], None]] = ContextVar("hook", default=lambda: None)
 
@@ -74,8 +76,7 @@ def _folders() -> list[Path]:
 def _load(paths: list[Path]) -> Any:
     for path in paths:
         with suppress(OSError), path.open("rb") as file:
-            # This is code that we will run: in a shared folder, trust only our own files.
-            ours = os.fstat(file.fileno()).st_uid == os.getuid()
+            ours = _is_trusted(os.fstat(file.fileno()).st_uid, path.parent)
             checksum, payload = file.read(_CHECKSUM_BYTES), file.read()
             if ours and checksum == hashlib.sha256(payload).digest():
                 context = registry.cpu_target.target_context
@@ -83,11 +84,19 @@ def _load(paths: list[Path]) -> Any:
     return None
 
 
+def _is_trusted(owner: int, folder: Path) -> bool:
+    """This is code that we will run, so it must be root's or our own."""
+    if owner in (0, os.getuid()):
+        return True
+    with tempfile.TemporaryFile(dir=folder) as ours:  # a network file system may map owners
+        return os.fstat(ours.fileno()).st_uid == owner
+
+
 def _save(path: Path, compiled: Any) -> None:
     payload = serialize.dumps(compiled._reduce())
     with suppress(OSError):  # a full disk costs only another compilation
         path.unlink(missing_ok=True)
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644), "wb") as file:
             file.write(hashlib.sha256(payload).digest() + payload)
 
 
@@ -99,9 +108,11 @@ def _first_writable_locked(paths: list[Path]) -> Iterator[Path | None]:
         with ExitStack() as stack:
             try:
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                stack.enter_context(filelock.FileLock(f"{path}.lock", mode=0o600))
-            except OSError:
-                continue
+                lock = filelock.FileLock(f"{path}.lock", mode=0o600, fallback_to_soft=False)
+                stack.enter_context(lock)
+            except OSError as error:
+                if error.errno not in NO_LOCKS:  # without one, two processes may both compile
+                    continue
             yield path
             return
     yield None

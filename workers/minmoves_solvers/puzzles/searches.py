@@ -9,6 +9,8 @@ from minmoves_solvers.puzzles.puzzle import Puzzle
 
 
 class Search(Protocol):
+    SHAPES_TO_COMPILE: tuple[tuple[int, int], ...]  # between them, these reach all of its kernels
+
     def solve(self, puzzle: Puzzle, boards: Boards, meter: Meter, results: Results) -> None:
         """Fill in the results of as many boards as the meter allows."""
 

@@ -13,6 +13,9 @@ _spare = threading.local()
 _KEPT_BELOW_NODES = 5_000_000
 
 
+SHAPES_TO_COMPILE = ((2, 2), (9, 9))
+
+
 def is_always_quick(_rows: int, _cols: int) -> bool:
     return False
 

@@ -17,6 +17,7 @@ from minmoves_solvers.puzzles.fridge.search.lines import (
 from minmoves_solvers.puzzles.puzzle import Puzzle
 
 _LONGEST_SCANNED = 9
+SHAPES_TO_COMPILE = ((2, 2), (11, 11))
 
 
 def solve(_puzzle: Puzzle, boards: Boards, meter: Meter, results: Results) -> None:

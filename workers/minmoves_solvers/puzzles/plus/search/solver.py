@@ -11,6 +11,7 @@ from minmoves_solvers.puzzles.plus.search.join_tables import Tables
 from minmoves_solvers.puzzles.presses import PressPuzzle
 
 _JOIN_FROM_NULLITY = 10
+SHAPES_TO_COMPILE = ((2, 2), (9, 9), (19, 19))
 
 
 def solve(puzzle: PressPuzzle, boards: Boards, meter: Meter, results: Results) -> None:

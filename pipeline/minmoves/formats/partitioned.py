@@ -1,0 +1,84 @@
+"""A part of a partitioned dataset: split by a column's values, and put back in order."""
+
+from collections.abc import Callable, Iterable, Iterator
+from urllib.parse import quote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from minmoves.errors import UsageError
+from minmoves.formats.as_text import as_text
+from minmoves.formats.batches import without_rows
+from minmoves.formats.column_names import find_column, no_column
+from minmoves.storage.datasets import HIVE_NULL, ORDER_COLUMN, Partitioned
+from minmoves_solvers.codec.columns import group_positions, plain, plain_type
+
+MOST_VALUES = 1000
+
+
+def check_column(schema: pa.Schema, wanted: str) -> str:
+    """The column's own name."""
+    name = find_column(schema.names, wanted)
+    if name is None:
+        raise UsageError(f"--partition-by: {no_column(schema.names, wanted)}")
+    kind = plain_type(schema.field(name).type)
+    kinds = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_date, pa.types.is_null)
+    if not (kind in (pa.string(), pa.large_string()) or any(test(kind) for test in kinds)):
+        raise UsageError(
+            f"--partition-by takes text, whole numbers, truth values or dates, not {kind}"
+        )
+    if name.startswith(("_", ".")):
+        raise UsageError(f"--partition-by {name}: readers would pass over folders named like that")
+    if ORDER_COLUMN in schema.names:
+        raise UsageError(f"--partition-by needs the name {ORDER_COLUMN!r}, which a column has")
+    return name
+
+
+def too_many_values(column: str) -> UsageError:
+    return UsageError(f"--partition-by: {column!r} has over {MOST_VALUES:,} values")
+
+
+def split(
+    block: pa.RecordBatch, first: int, column: str
+) -> Iterator[tuple[str | None, pa.RecordBatch]]:
+    encoded = as_text(block[column]).dictionary_encode(null_encoding="encode")
+    if len(encoded.dictionary) > MOST_VALUES:
+        raise too_many_values(column)
+    rows = pa.array(np.arange(first, first + len(block)))
+    rest = block.drop_columns(column).append_column(ORDER_COLUMN, rows)
+    for positions in group_positions(encoded.indices.to_numpy()):
+        yield encoded[positions[0]].as_py(), taken(rest, positions)
+
+
+def folder_of(column: str, value: str | None) -> str:
+    return f"{quote(column, safe='')}={HIVE_NULL if value is None else quote(value, safe='')}"
+
+
+def rejoined(
+    spread: Partitioned, read: Callable[[str], Iterable[pa.RecordBatch]]
+) -> pa.RecordBatch:
+    kind, blocks, orders = spread.schema.field(spread.column).type, [], []
+    for file in spread.files:
+        for batch in read(file.name):
+            orders.append(batch[ORDER_COLUMN])
+            values = pa.nulls(len(batch), kind)
+            if file.value is not None:
+                values = pa.repeat(file.value, len(batch)).cast(plain_type(kind)).cast(kind)
+            whole = batch.append_column(spread.column, values)
+            blocks.append(whole.select(spread.schema.names).cast(spread.schema))
+    if not blocks:
+        return without_rows(spread.schema)
+    return taken(pa.concat_batches(blocks), pc.sort_indices(pa.concat_arrays(orders)).to_numpy())
+
+
+def taken(batch: pa.RecordBatch, positions: NDArray[np.integer]) -> pa.RecordBatch:
+    """Arrow cannot take from a column of views."""
+    columns = [
+        plain(column).take(positions).cast(column.type)
+        if "_view" in str(column.type)
+        else column.take(positions)
+        for column in batch.columns
+    ]
+    return pa.record_batch(columns, schema=batch.schema)

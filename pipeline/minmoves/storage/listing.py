@@ -1,0 +1,152 @@
+"""From the names that a user gives to the files behind them."""
+
+import fnmatch
+import glob
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from minmoves.errors import InputError, explaining
+from minmoves.settings.job import PathName
+from minmoves.storage.datasets import (
+    HIVE_NULL,
+    MANIFEST,
+    PART_NAME,
+    WORK,
+    Manifest,
+    Partitioned,
+    part_name,
+)
+from minmoves.storage.places import STANDARD_STREAM, Place, Url, files_under, open_place, place_of
+from minmoves.storage.sources import UNFINISHED_SUFFIX, Source
+
+# How the names begin of what systems, and tools such as Spark, leave among the data.
+_CLUTTER = (
+    *(".", "__MACOSX", "Thumbs.db", "desktop.ini"),
+    *("_SUCCESS", "_metadata", "_common_metadata", "_started", "_committed", "_temporary"),
+)
+_HIVE_NULLS = (HIVE_NULL, "NULL")
+_WILDCARD = re.compile(r"[*?\[]")
+
+
+@contextmanager
+def open_sources(names: Sequence[PathName]) -> Iterator[list[Source]]:
+    with ExitStack() as copies:
+        sources = []
+        for given in names:
+            name = "standard input" if str(given) == "-" else str(place_of(given))
+            with explaining(InputError, f"cannot read {name}"):
+                for place, partitions in matches_of(given):
+                    if place != STANDARD_STREAM and place.is_dir():
+                        sources += _sources_in(place)
+                    elif isinstance(place, Url) or (place != STANDARD_STREAM and place.is_file()):
+                        sources.append(Source(str(place), place.absolute(), partitions))
+                    else:
+                        copy = copies.enter_context(tempfile.TemporaryFile())
+                        _copy_stream(place, copy)
+                        sources.append(Source(name, place, copy=copy))
+        yield sources
+
+
+def matches_of(name: PathName) -> list[tuple[Place, dict[str, str | None]]]:
+    """What a glob matches, with the Hive partitions that it spans. What exists is no glob."""
+    place = place_of(name)
+    pattern = place.key if isinstance(place, Url) else str(place)
+    wildcard = _WILDCARD.search(pattern)
+    if wildcard is None or place.exists():
+        return [(place, {})]
+    cut = pattern.rfind("/", 0, wildcard.start()) + 1
+    root: Place
+    if isinstance(place, Url):
+        root = replace(place, key=pattern[:cut].rstrip("/"))
+        found = [n for n in files_under(root) if _matches(n.split("/"), pattern[cut:].split("/"))]
+    else:
+        root = Path(pattern[:cut])
+        found = glob.glob(pattern[cut:], root_dir=root, recursive=True)  # noqa: PTH207
+        if "**" in pattern:  # it would match a folder as well as the files in it
+            found = [name for name in found if not (root / name).is_dir()]
+    kept = [name for name in found if not any(map(_is_clutter, name.split("/")))]
+    if not kept:
+        raise InputError(f"{place}: no file matches")
+    return [(root / name, _partitions_of(name)) for name in sorted(kept, key=_in_natural_order)]
+
+
+def _matches(names: list[str], patterns: list[str]) -> bool:
+    if not (names and patterns):
+        return names == patterns
+    if patterns[0] == "**":
+        return len(patterns) == 1 or _matches(names, patterns[1:]) or _matches(names[1:], patterns)
+    return fnmatch.fnmatchcase(names[0], patterns[0]) and _matches(names[1:], patterns[1:])
+
+
+def _copy_stream(path: Path, copy: IO[bytes]) -> None:
+    with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else path.open("rb") as stream:
+        shutil.copyfileobj(stream, copy)
+    copy.flush()
+
+
+def _sources_in(folder: Place) -> list[Source]:
+    names = sorted(files_under(folder, _is_clutter), key=_in_natural_order)
+    datasets = [name.removesuffix(MANIFEST) for name in names if Path(name).name == MANIFEST]
+    sources, present = [], set(names)
+    for name in names:
+        within, place = next((d for d in datasets if name.startswith(d)), None), folder / name
+        if within is not None:
+            if name == within + MANIFEST:
+                own = _dataset(folder / within if within else folder, within, present)
+                sources += [replace(s, partitions=_partitions_of(name)) for s in own]
+        elif WORK in name.split("/") or (not sources and _is_a_part(place)):
+            dataset = str(place).partition(f"/{WORK}")[0] if WORK in name else folder
+            cause = f"it has no {MANIFEST}; run its command again to finish it"
+            raise InputError(f"{dataset} is an unfinished dataset: {cause}")
+        elif not _is_clutter(Path(name).name):
+            sources.append(Source(str(place), place.absolute(), _partitions_of(name)))
+    if not sources:
+        raise InputError(f"{folder}: the folder holds no files")
+    return sources
+
+
+def _dataset(folder: Place, within: str, present: set[str]) -> Iterator[Source]:
+    manifest = Manifest.of(folder)
+    for index, files in enumerate(manifest.parts):
+        for file in files:
+            if within + file.name not in present:
+                raise InputError(f"{folder}: its part {file.name} is missing")
+        rows, name = sum(file.rows for file in files), str(folder / part_name(index))
+        if manifest.partition_by is None:
+            yield Source(name, (folder / files[0].name).absolute(), rows=rows)
+        else:
+            spread = Partitioned(manifest.schema, manifest.partition_by, tuple(files))
+            yield Source(name, folder.absolute(), rows=rows, partitioned=spread)
+
+
+def _is_a_part(place: Place) -> bool:
+    if not PART_NAME.fullmatch(place.name):
+        return False
+    with suppress(pa.ArrowException), open_place(place) as file:
+        return b'"dataset_part"' in (pq.read_metadata(file).metadata or {}).get(b"minmoves", b"")
+    return False
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith(_CLUTTER) or name.endswith(UNFINISHED_SUFFIX)
+
+
+def _in_natural_order(name: str) -> tuple[list[str | int], str]:
+    parts = re.split(r"([0-9]+)", name)
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
+
+
+def _partitions_of(relative: str) -> dict[str, str | None]:
+    pairs = (part.split("=", 1) for part in relative.split("/")[:-1] if "=" in part)
+    return {unquote(key): None if value in _HIVE_NULLS else unquote(value) for key, value in pairs}
