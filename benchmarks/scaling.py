@@ -33,7 +33,7 @@ from minmoves.solving.work_folder import open_work_folder
 from minmoves.tables.plan import Part, PartReader, Plan
 from sleeping import SleepingTask
 
-MILLION, ROUNDS, MANY_WORKERS = 1_000_000, 7, 64
+MILLION, ROUNDS, MANY_WORKERS = 1_000_000, 5, 64
 DRIVER_SECONDS = """
 import sys, time, minmoves
 minmoves.solve_file(sys.argv[1], sys.argv[2], workers=2, overwrite=True)

@@ -40,6 +40,8 @@ class Work:
         return self.boards.take(np.searchsorted(self.rows, piece["row"].to_numpy()))
 
     def without(self, rows: NDArray[np.int64]) -> "Work":
+        if len(rows) == len(self.rows):
+            return self.split(0)[0]
         is_left = np.ones(len(self.rows), bool)
         is_left[np.searchsorted(self.rows, rows)] = False
         return self.only(self.rows[is_left])

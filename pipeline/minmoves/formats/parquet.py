@@ -115,7 +115,11 @@ def _check_rows(source: Source, rows: int) -> None:
 def write(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: IO[bytes]) -> None:
     # Boards seldom repeat, and trying a dictionary on them is the dearest part of writing.
     coded = [name for name in schema.names if name not in ("board", "id")] + [_MOVES_PATH]
-    with pq.ParquetWriter(file, schema, use_dictionary=coded, write_page_checksum=True) as writer:
+    ranged = [
+        name for name in schema.names if name not in ("board", "worker")
+    ]  # nobody skips by these
+    options = {"use_dictionary": coded, "write_statistics": ranged, "write_page_checksum": True}
+    with pq.ParquetWriter(file, schema, **options) as writer:
         for batch in batches:
             writer.write_batch(batch)
 

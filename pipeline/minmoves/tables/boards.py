@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -57,7 +57,7 @@ def _prepared(
 def checked(batch: pa.RecordBatch, reading: Reading, where: str, first_row: int) -> pa.RecordBatch:
     """A batch with our columns' names spelled our way, once they are known to be usable."""
     try:
-        names = _fixed_names(batch.schema.names, reading.board_column)
+        names = _fixed_names(tuple(batch.schema.names), reading.board_column)
         if names != batch.schema.names:
             fields = map(pa.Field.with_name, batch.schema, names)
             batch = pa.record_batch(batch.columns, schema=pa.schema(fields))
@@ -86,7 +86,8 @@ def has_results(names: Sequence[str]) -> bool:
     return set(ANSWER_COLUMNS) <= set(names) and len(figures) in (0, len(RUN_FIGURES))
 
 
-def _fixed_names(names: list[str], board_column: str) -> list[str]:
+@lru_cache(maxsize=8)
+def _fixed_names(names: tuple[str, ...], board_column: str) -> list[str]:
     board = find_column(names, board_column)
     if board is None:
         raise InputError(f"{no_column(names, board_column)}. --board-column names another")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from minmoves_solvers.codec.columns import is_list, is_text, offsets_of, unpack_lists, whole_numbers
 from minmoves_solvers.native.jit import entry, inline
-from minmoves_solvers.native.span import Ints, ints, view
+from minmoves_solvers.native.span import Ints, ints, skip, view
 from minmoves_solvers.puzzles.puzzle import Puzzle
 
 MAX_BOARD_BYTES = 32_768  # 64x64 cells, with room for any spacing and brackets
@@ -20,6 +20,7 @@ SEPARATORS = "/|"
 
 # What a byte can mean besides a cell's value.
 _SPACE, _NEWLINE, _RETURN, _SEPARATOR, _UNKNOWN = range(251, 256)
+_FIRST_SPECIAL_BIT = 128  # each of those has it, and no value does
 _STAND_INS = [chr(code) for code in range(1, 128) if not chr(code).isspace()]
 _NUMBERS = r"\[\s*[0-9]{1,2}(?:[\s,]+[0-9]{1,2})*\s*\]"
 BRACKETED = rf"^\s*(?:{_NUMBERS}|\[\s*{_NUMBERS}(?:[\s,]*{_NUMBERS})*\s*\])\s*$"
@@ -198,16 +199,39 @@ def _scan(offsets: NDArray[np.int64], data: NDArray[np.uint8], meanings: NDArray
 
 @entry
 def _scan_all(offsets: Ints, data: Ints, meanings: Ints, scan: Scan) -> None:
-    first = 0
+    first, rows, cols = 0, 0, 0
     for index in range(scan.fault.size):
-        fault, rows, cells = _TOO_LONG, 0, 0
-        if offsets[index + 1] - offsets[index] <= MAX_BOARD_BYTES:
+        size = offsets[index + 1] - offsets[index]
+        text, room = skip(data, offsets[index]), skip(scan.cells, first)
+        if (
+            rows > 1
+            and size == rows * (cols + 1) - 1
+            and _is_plain(text, rows, cols, meanings, room)
+        ):
+            fault, cells = _NONE, rows * cols
+        elif size > MAX_BOARD_BYTES:
+            fault, rows, cells = _TOO_LONG, 0, 0
+        else:
             fault, rows, cells = _scan_one(
                 data, offsets[index], offsets[index + 1], meanings, scan.cells, first
             )
+            cols = cells // rows if rows > 1 else 0
         scan.fault[index], scan.rows[index] = fault, rows
         scan.first_cell[index], scan.cell_count[index] = first, cells
         first += cells
+
+
+@inline
+def _is_plain(text: Ints, rows: int, cols: int, meanings: Ints, cells: Ints) -> bool:
+    """The quick way, for a board that is shaped like the one before and has only its separators."""
+    highest, is_separated = 0, True
+    for row in range(rows):
+        for col in range(cols):
+            cells[row * cols + col] = meaning = meanings[text[row * (cols + 1) + col]]
+            highest |= meaning
+        if row:
+            is_separated &= meanings[text[row * (cols + 1) - 1]] == _SEPARATOR
+    return is_separated and highest < _FIRST_SPECIAL_BIT
 
 
 @inline
