@@ -80,6 +80,9 @@ def rows(options: argparse.Namespace) -> Iterator[list[object]]:
         yield table[-1]
     means = [table[0][at] and geometric_mean(row[at] for row in table) for at in (5, 6)]
     yield ["geometric mean", None, None, None, None, *means]
+    for name, count in (("b10c35", 1000), ("b24c6", 200)):  # beyond ColorFill
+        Path("more.lines").write_text("\n".join(flat_boards(options.sets / f"{name}.txt")[:count]))
+        yield compared(options, name, "more.lines")
     generate("8x8.lines", "flood", "8x8", 20_000)
     yield compared(options, "random 8x8, 6 colours", "8x8.lines")
     yield compared(

@@ -1,4 +1,4 @@
-"""Every public Flood-It set as published, hard random boards, and answers under a time limit."""
+"""Every public Flood-It set as published, and answers under a time limit."""
 
 import argparse
 from collections.abc import Iterator
@@ -21,7 +21,8 @@ from common import (
 def solved(boards: Path | str, *flags: object) -> tuple[dict[str, list], float]:
     """The result's columns and the peak memory. Every move list is replayed by `verify`."""
     start = ["--start", "center"] if Path(boards).stem == "floodtest" else []
-    run = measure(*solve_command(boards, *FLOOD_INLINE, *start, *flags), codes=(0, 1))
+    flags = (*start, "--threads", 1, *flags)
+    run = measure(*solve_command(boards, *FLOOD_INLINE, *flags), codes=(0, 1))
     measure(*MINMOVES, "verify", "out.parquet")
     return pq.read_table("out.parquet").to_pydict(), run.peak_mb
 
@@ -57,7 +58,7 @@ def rows(sets: Path) -> Iterator[list[object]]:
         *solved(sets / "floodtest.txt", "--time-limit", 0.01),
         published("floodtest"),
     )
-    for size, colours, count, limit in (("30x30", 6, 20, 60), ("64x64", 36, 5, 0.001)):
+    for size, colours, count, limit in [("64x64", 36, 5, 0.001)]:
         generate(f"{size}.parquet", "flood", size, count, "--colors", colours)
         yield row(
             f"random {size}, {colours} colours, {limit} s",

@@ -1,6 +1,7 @@
 """Runs from a file to a dataset: what they cost the driver, how they scale, and their memory."""
 
 import argparse
+import os
 import sys
 import time
 from collections import Counter
@@ -34,6 +35,7 @@ from minmoves.tables.plan import Part, PartReader, Plan
 from sleeping import SleepingTask
 
 MILLION, ROUNDS, MANY_WORKERS = 1_000_000, 5, 64
+HERE = Path(__file__).resolve().parent
 DRIVER_SECONDS = """
 import sys, time, minmoves
 minmoves.solve_file(sys.argv[1], sys.argv[2], workers=2, overwrite=True)
@@ -107,6 +109,7 @@ def many_workers(_options: argparse.Namespace) -> Figures:
             PartRun(Plan(reader, parts, None, ""), parts, task, scheduler, []).run(lambda *_: None)
             return scheduler.usage, (time.process_time() - began) / count
 
+    os.environ["PYTHONPATH"] = str(HERE)  # for the workers to find the sleeping task
     with private_instance(MANY_WORKERS):
         run(60 * MANY_WORKERS)  # until every worker has started
         usage, seconds_a_part = run(60 * MANY_WORKERS)

@@ -23,7 +23,7 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def workload():
     """A few seconds of mixed boards, and the answers of an undisturbed run."""
-    flood = as_texts(random_cells(1, 400, 17, 17, 6)) + as_texts(random_cells(2, 300, 7, 9, 5))
+    flood = as_texts(random_cells(1, 400, 19, 19, 7)) + as_texts(random_cells(2, 300, 7, 9, 5))
     boards = flood + as_texts(random_cells(3, 300, 4, 4, 2))
     order = [(row * 7) % 1000 for row in range(1000)]
     table = pa.table(

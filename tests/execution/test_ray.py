@@ -174,7 +174,7 @@ def test_auto_moves_to_ray_only_for_a_long_job():
     assert "1 inline" in finished(*SOLVE).err
     write(
         "boards.parquet",
-        {"puzzle": ["flood"] * 900, "board": as_texts(random_cells(2, 900, 24, 24, 6))},
+        {"puzzle": ["flood"] * 900, "board": as_texts(random_cells(2, 900, 28, 28, 6))},
     )
     with started(*SOLVE, "--overwrite") as run:
         assert run.until(run.busy_workers)
@@ -220,6 +220,18 @@ def test_a_dead_raylet_ends_the_run_and_fails_no_board(expected):
     assert "the same command carries on" in run.err
     assert "resumed" in finished(*ON_RAY).err
     assert answers(pq.read_table("out.parquet")) == expected
+
+
+@pytest.mark.parametrize("flags", [[], ["--threads", 2]])
+def test_a_last_board_gets_the_idle_core(flags):
+    def threads_at_work():
+        with suppress(psutil.Error):
+            spent = [t.user_time for worker in run.busy_workers() for t in worker.threads()]
+            return sum(seconds > 2 for seconds in spent) == 2
+
+    write("boards.parquet", {"puzzle": ["flood"], "board": ENDLESS[:1]})
+    with started(*ON_RAY, *flags) as run:
+        assert run.until(threads_at_work, seconds=50)
 
 
 def test_a_private_ray_inherits_nothing_from_a_cluster():

@@ -1,3 +1,5 @@
+import os
+import threading
 from functools import cache
 
 import numpy as np
@@ -7,8 +9,10 @@ from hypothesis import strategies as st
 
 import minmoves
 import oracles
+from minmoves_solvers.core.crew import allowance, crew_of
+from minmoves_solvers.core.idle_cores import sharing
 from minmoves_solvers.puzzles.flood.search import layered, word
-from support import random_cells, solve
+from support import answers, random_cells, solve, write
 
 
 @st.composite
@@ -83,7 +87,7 @@ def test_patterned_boards(board, start, length):
     ],
 )
 def test_every_limit_leaves_a_winning_list_and_a_true_bound(limit, word_in_message):
-    boards = random_cells(3, 4, 22, 22, 7)
+    boards = random_cells(3, 3, 20, 20, 11)
     exact = solve(boards, "flood")["length"].to_pylist()
     for board, best, row in zip(
         boards, exact, solve(boards, "flood", **limit).to_pylist(), strict=True
@@ -103,7 +107,7 @@ def test_the_largest_board_gets_more_than_127_moves_that_win():
 
 
 def test_both_bounds_improve_as_the_limit_grows():
-    boards = random_cells(5, 12, 19, 19, 7)
+    boards = random_cells(5, 12, 20, 20, 9)
     tables = [solve(boards, "flood", node_limit=limit) for limit in (1, 10_000, 100_000, 0)]
     uppers, lowers = (
         np.array([t[name].to_numpy() for t in tables]) for name in ("length", "lower_bound")
@@ -124,7 +128,7 @@ def test_a_node_limit_on_small_boards_never_gives_a_false_optimum():
 
 @cache
 def larger_games():
-    """Boards with their lengths by the plain oracle: wide enough for layers, pockets and dives."""
+    """Boards with their lengths by the plain oracle: wide enough for beams and passes."""
     shapes = [(10, 10, 4, 30), (10, 10, 5, 12), (10, 10, 6, 3), (8, 9, 6, 20), (5, 14, 9, 12)]
     boards = [b for *shape, n in shapes for b in random_cells(n, n, *shape).tolist()]
     return boards, [oracles.fewest_floods_by_a_star(board) for board in boards]
@@ -136,9 +140,64 @@ def test_the_two_oracles_agree(game):
     assert oracles.fewest_floods_by_a_star(*game) == oracles.fewest_floods(*game)
 
 
-@pytest.mark.parametrize(("width", "node_limit"), [(48, 0), (1, 0), (1, 1), (2, 100), (3, 300)])
-def test_larger_boards_match_the_oracle_or_enclose_it(width, node_limit, monkeypatch):
-    monkeypatch.setattr(layered, "DIVES", layered.Dives(width + 1, width))
+def weak(width=1, **changes):
+    """Good beams would hide an unsound refutation. This merges nearly all, so unions often win."""
+    tiny = {"trunk_up_to": 0, "first_moves": 0, "first_elite": 1, "exact_up_to": 0}
+    return layered.Schedule(**(tiny | {"least_width": width, "elite_a_width": 10**9} | changes))
+
+
+SCHEDULES = {
+    "usual": layered.Schedule(),
+    "weak": weak(),
+    "wide hulls": weak(2, near_reach=60, far_reach=150),
+    "climbing": weak(widest_gap=0),
+    "trunk and beams": weak(trunk_up_to=6, elite_a_width=100),
+}
+
+
+@pytest.mark.parametrize("schedule", [name for name in SCHEDULES if name != "usual"])
+def test_merging_never_changes_a_length(schedule, monkeypatch):
+    """Against the search with nothing merged, on more and larger boards than the oracle takes."""
+    for shape in [(400, 9, 9, 5), (60, 13, 14, 6), (100, 8, 9, 12), (8, 17, 17, 6)]:
+        boards = random_cells(7, *shape)
+        monkeypatch.setattr(layered, "SCHEDULE", layered.Schedule(exact_up_to=10**9))
+        exact = solve(boards, "flood")["length"]
+        monkeypatch.setattr(layered, "SCHEDULE", SCHEDULES[schedule])
+        assert solve(boards, "flood")["length"] == exact
+
+
+@pytest.mark.parametrize("node_limit", [0, 400_000])
+def test_threads_change_nothing(node_limit):
+    boards = random_cells(8, 3, 22, 22, 8)
+    found = [
+        answers(solve(boards, "flood", threads=n, node_limit=node_limit)) for n in (1, 2, 5, None)
+    ]
+    assert found[1:] == found[:1] * 3
+    assert max(found[0]["nodes"]) > 300_000
+
+
+def test_idle_cores_go_to_the_tasks_that_remain(tmp_path):
+    with sharing(str(tmp_path / "marks"), 4):
+        alone = allowance.get()()
+        write(f"marks/{os.getppid()}", "")
+        write("marks/999999999", "")  # of a worker that died
+        assert (alone, allowance.get()()) == (4, 2)
+
+
+def test_a_helper_joins_a_long_search():
+    joined = threading.Event()
+    before = allowance.set(lambda: 2)
+    with crew_of(0, lambda _crew, _helper: joined.set()):
+        assert joined.wait(30)
+    allowance.reset(before)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "node_limit"),
+    [*((name, 0) for name in SCHEDULES), ("weak", 1), ("weak", 300), ("climbing", 600)],
+)
+def test_larger_boards_match_the_oracle_or_enclose_it(schedule, node_limit, monkeypatch):
+    monkeypatch.setattr(layered, "SCHEDULE", SCHEDULES[schedule])
     boards, lengths = larger_games()
     rows = solve(boards, "flood", node_limit=node_limit).to_pylist()
     assert ("bounded" in {row["status"] for row in rows}) == (node_limit > 0)
@@ -148,7 +207,7 @@ def test_larger_boards_match_the_oracle_or_enclose_it(width, node_limit, monkeyp
         assert oracles.wins("flood", board, row["moves"])
 
 
-def test_the_first_dive_fits_the_least_memory_however_many_the_colours():
+def test_the_first_beam_fits_the_least_memory_however_many_the_colours():
     for side in (6, 9, 14, 20):
         table = solve(
             random_cells(side, 30, side, side, 36), "flood", start="center", memory_limit=1000

@@ -7,7 +7,7 @@ import minmoves
 from minmoves.solving import old_answers
 from support import as_texts, cli, random_cells, solve, succeeds, write
 
-HARD = as_texts(random_cells(1, 3, 24, 24, 7))
+HARD = as_texts(random_cells(1, 6, 22, 22, 9))
 
 
 def solved(name, boards, **limits):
@@ -54,7 +54,7 @@ def test_several_files_are_all_used_and_trust_is_counted():
 
 
 def test_a_run_gives_no_worse_than_it_was_handed():
-    old = pq.read_table(solved("old.parquet", HARD, node_limit=60_000)).to_pydict()
+    old = pq.read_table(solved("old.parquet", HARD, node_limit=200_000)).to_pydict()
     alone = solve(HARD, "flood", node_limit=1).to_pydict()
     _, found = reusing(HARD, "old.parquet", node_limit=1)
     assert "bounded" in old["status"]

@@ -8,7 +8,7 @@ __version__ = "0.2.0"
 MAX_SIDE = 64  # a row fits a word
 
 # Raised whenever a search changes, and recorded with its results.
-SOLVER_REVISION = 1
+SOLVER_REVISION = 2
 # Raised when a search is found to have been unsound: older proofs are then not taken over.
 OLDEST_SOUND_REVISION = 1
 

@@ -16,10 +16,10 @@ _SHIPPING_SECONDS_A_ROW = 1e-6  # a board that costs less is quicker to solve th
 
 
 class AutoEngine(Engine):
-    def __init__(self, inline: InlineEngine, start_ray: Callable[[], Engine]) -> None:
+    def __init__(self, inline: InlineEngine, start_ray: Callable[[], Engine], threads: int) -> None:
         self._inline, self._start_ray = inline, start_ray
         self._current: Engine = inline
-        self._cores = machine.usable_cores()
+        self._cores = max(1, machine.usable_cores() // threads)
         self._has_tried_ray = False
         self.name = inline.name
 

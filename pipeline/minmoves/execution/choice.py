@@ -11,6 +11,7 @@ from minmoves.execution.auto import AutoEngine
 from minmoves.execution.engine import Engine
 from minmoves.execution.inline import InlineEngine
 from minmoves.settings.job import Running
+from minmoves_solvers.core import machine
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +28,13 @@ def open_engine(running: Running) -> Iterator[Engine]:
         if running.asks_for_ray:
             yield start_ray()
         else:
-            inline = InlineEngine()
+            inline = InlineEngine(running.workers or machine.usable_cores())
             stack.callback(inline.close)
-            yield inline if running.engine == "inline" else AutoEngine(inline, start_ray)
+            yield (
+                inline
+                if running.engine == "inline"
+                else AutoEngine(inline, start_ray, running.threads or 1)
+            )
 
 
 def _start_ray(stack: ExitStack, running: Running) -> Engine:

@@ -8,6 +8,7 @@ from typing import Any
 
 from minmoves.execution.engine import Engine, Result
 from minmoves_solvers.core import machine
+from minmoves_solvers.core.crew import allowance
 from minmoves_solvers.core.meter import cancellation
 from minmoves_solvers.native.span import ints
 
@@ -17,7 +18,8 @@ _PATIENCE_SECONDS = 1.0
 class InlineEngine(Engine):
     name = "inline"
 
-    def __init__(self) -> None:
+    def __init__(self, cores: int = 1) -> None:
+        self._cores = cores
         self._queue: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
         self._unfinished: list[Future[Any]] = []
         self._cancelled = ints(1)
@@ -38,6 +40,8 @@ class InlineEngine(Engine):
         return future
 
     def hand_back_waiting(self) -> None:
+        """And the cores that it was lent."""
+        self._cores = 1
         for future in self._unfinished:
             future.cancel()
 
@@ -49,6 +53,7 @@ class InlineEngine(Engine):
 
     def _work(self) -> None:
         cancellation.set(self._cancelled)
+        allowance.set(lambda: self._cores)
         for task, future in iter(self._queue.get, None):
             if future.set_running_or_notify_cancel():
                 try:

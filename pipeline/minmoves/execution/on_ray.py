@@ -8,6 +8,7 @@ import math
 import pickle
 import threading
 import time
+import uuid
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -76,8 +77,12 @@ class RayEngine(Engine):
         # Left to Ray, all tasks queue for their leases behind those sent to a node that is cut off.
         self._chooses_nodes = running.address is not None
         # The scheduler retries, because Ray would neither name the board nor ever give up.
-        self._task = ray.remote(num_cpus=1, max_retries=0)(portable_task())
-        self._task_on: dict[str | None, Any] = {None: self._task}
+        self._task = ray.remote(max_retries=0)(portable_task())
+        self._variants: dict[tuple[str | None, int], Any] = {}
+        self._threads_a_task = running.threads or 1
+        self._marks = f"minmoves-cores-{uuid.uuid4().hex}"
+        if private_share is not None:
+            self._marks = f"{ray_session.private_folder(ray)}/cores"
         self._changed = threading.Condition()
         self._waiting: deque[tuple[bytes, Future[Any]]] = deque()
         self._sent: dict[Future[Any], _Sent] = {}
@@ -106,17 +111,29 @@ class RayEngine(Engine):
             raise RunError(f"the head of the Ray cluster does not answer; once it does, {_RESUME}")
         if self._failure:
             raise self._failure
-        return max(1, min(self._cores, self._most_workers or self._cores))
+        cores = min(self._cores, self._most_workers or self._cores)
+        return max(1, cores // self._width())
+
+    def _width(self) -> int:
+        """The cores that a task reserves."""
+        smallest = min((int(has["CPU"]) for has in (self._nodes or {}).values()), default=1)
+        return min(self._threads_a_task, smallest)
+
+    def _cores_to_share(self, node: str | None) -> int:
+        nodes = self._nodes or {}
+        own = min((has["CPU"] for name, has in nodes.items() if node in (None, name)), default=1)
+        return int(own * min(1, (self._most_workers or self._cores) / max(self._cores, 1)))
 
     def most_in_flight(self) -> int:
         # Where there are cores to spare, a waiting task would start, beyond the user's limit.
-        return self.workers() if self.workers() < self._cores else super().most_in_flight()
+        has_spare = self.workers() < self._cores // self._width()
+        return self.workers() if has_spare else super().most_in_flight()
 
     def memory_share(self) -> int:
         nodes = (self._nodes or {}).values()
         least = min((n["memory"] / n["CPU"] for n in nodes if "memory" in n), default=1 << 30)
         # In a pod, that resource is the whole limit, with nothing taken off.
-        return self._private_share or int(least * machine.SHARE_FOR_SEARCHES)
+        return self._width() * (self._private_share or int(least * machine.SHARE_FOR_SEARCHES))
 
     def expect(self, seconds: float, rows: int, shipped_rows: int) -> None:
         wanted = self._most_workers or math.ceil(seconds / _WANTED_SECONDS)
@@ -148,10 +165,15 @@ class RayEngine(Engine):
                     continue
                 task, future = self._waiting.popleft()
             try:
-                if node not in self._task_on:
-                    strategy = NodeAffinitySchedulingStrategy(node, soft=False)
-                    self._task_on[node] = self._task.options(scheduling_strategy=strategy)
-                reference = self._task_on[node].remote(task)
+                variant = (node, self._width())
+                if variant not in self._variants:
+                    strategy = NodeAffinitySchedulingStrategy(node, soft=False) if node else None
+                    self._variants[variant] = self._task.options(
+                        num_cpus=variant[1], scheduling_strategy=strategy
+                    )
+                reference = self._variants[variant].remote(
+                    task, self._marks, self._cores_to_share(node)
+                )
                 with self._changed:
                     self._sent[future] = _Sent(reference, node)
                     self._load[node] += 1
@@ -165,8 +187,8 @@ class RayEngine(Engine):
                 self._ray.cancel(sent.reference, force=True)  # nothing less stops compiled code
 
     def _free_node(self) -> str | None:
-        nodes = (self._nodes or {}).items()
-        return next((node for node, has in nodes if self._load[node] + 1 <= has["CPU"]), None)
+        nodes, width = (self._nodes or {}).items(), self._width()
+        return next((n for n, has in nodes if (self._load[n] + 1) * width <= has["CPU"]), None)
 
     def _take_back(self, future: Future[Any]) -> bool:
         """False if it has been settled already."""

@@ -10,12 +10,12 @@ import minmoves_solvers
 _MATCHED = {"numpy": 1, "pyarrow": 1, "numba": 2}
 
 
-def portable_task() -> Callable[[bytes], tuple[str, Any]]:
+def portable_task() -> Callable[..., tuple[str, Any]]:
     """A closure, so that Ray sends its code: it must work where our packages do not."""
     expected = {name: metadata.version(name).split(".")[:parts] for name, parts in _MATCHED.items()}
     version = minmoves_solvers.__version__
 
-    def solve(task: bytes) -> tuple[str, Any]:
+    def solve(task: bytes, marks: str = "", cores: int = 1) -> tuple[str, Any]:
         """`done` and the pickled result, or what went wrong."""
         import importlib
         import pickle
@@ -31,7 +31,8 @@ def portable_task() -> Callable[[bytes], tuple[str, Any]]:
             if found.split(".")[: len(wanted)] != wanted:
                 return "unfit", f"{need}, but has {found}"
         try:
-            return "done", pickle.dumps(pickle.loads(task)())
+            with importlib.import_module("minmoves_solvers.core.idle_cores").sharing(marks, cores):
+                return "done", pickle.dumps(pickle.loads(task)())
         except MemoryError:
             return "unfit", f"{node} ran out of memory"
         except Exception as error:

@@ -114,6 +114,11 @@ def private_instance(workers: int) -> Iterator[Any]:
             yield ray
 
 
+def private_folder(ray: Any) -> str:
+    """Of the private instance, which is removed with it."""
+    return str(ray._private.worker.global_worker.node.get_session_dir_path())
+
+
 @contextmanager
 def cluster_at(address: str) -> Iterator[Any]:
     """The user's cluster, under the user's token, with our packages shipped to its nodes."""

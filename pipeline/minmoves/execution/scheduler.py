@@ -122,7 +122,7 @@ class Scheduler:
         memory = running.memory_limit
         if memory is None:
             memory = self.engine.memory_share()
-        limits = Limits(running.time_limit, running.node_limit, memory)
+        limits = Limits(running.time_limit, running.node_limit, memory, running.threads or 0)
         # A shard that was meant to be short must come back soon if it is not: others may be idle.
         share = len(work.rows) / self._fitting_rows()
         seconds = min(max(_OVERRUN * share, _LEAST_SHARE), 2) * self.shard_seconds()
@@ -216,6 +216,8 @@ class Scheduler:
         except (WorkerLostError, CannotReachError) as error:
             if isinstance(error, WorkerLostError):
                 self._note_death(error)
+            elif self.driver is None:
+                raise RunError(str(error)) from None
             errand.on_loss(error)
         else:
             errand.on_result(result)

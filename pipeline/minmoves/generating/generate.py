@@ -35,6 +35,7 @@ _CELLS_A_BATCH = 1 << 21
 _FIRST_BATCH = 64
 # Counted in nodes and cells rather than seconds, so that giving up is the same on every machine.
 _PATIENCE = 1 << 29
+_NODES_AN_EFFORT = 3  # leaves a margin, so that a changed search still meets every old request
 _EFFORT_TO_REMEMBER = 200  # what it costs to look a board up among those seen
 
 
@@ -169,7 +170,7 @@ class _Selector:
         if request.lengths:
             (results,) = solve_blocks(self._scheduler, [boards])
             lengths = results["length"].fill_null(-1).to_numpy()
-            efforts = efforts + results["nodes"].to_numpy()
+            efforts = efforts + results["nodes"].to_numpy() // _NODES_AN_EFFORT
             is_wanted = (lengths >= request.lengths.start) & (lengths < request.lengths.stop)
         if self._has_unsolvable:
             is_wanted &= reasons_unsolvable(Group.of(request.puzzle, cells)) == NO_REASON

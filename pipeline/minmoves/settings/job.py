@@ -109,6 +109,12 @@ class PerBoard:
         "SIZE",
         affects_answers=True,
     )
+    threads: Setting[int | None, int | None] = Setting(
+        values.to_threads,
+        f"a whole number from 1 to {values.MOST_THREADS}",
+        "Cores for one board's search (default: those that have run out of boards).",
+        "N",
+    )
 
 
 @dataclass(kw_only=True)

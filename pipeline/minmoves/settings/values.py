@@ -11,7 +11,7 @@ from typing import Any
 from minmoves_solvers import MAX_SIDE
 
 ENGINES = ("auto", "ray", "inline")
-MOST_WORKERS = 100_000
+MOST_WORKERS, MOST_THREADS = 100_000, 256
 _NAMED_STARTS: dict[str, Any] = {"top-left": (0, 0), "center": "center", "centre": "center"}
 
 
@@ -105,3 +105,7 @@ def to_engine(value: Any) -> str:
 
 def to_workers(value: Any) -> int:
     return int(_checked(to_count(value), 1 <= to_count(value) <= MOST_WORKERS))
+
+
+def to_threads(value: Any) -> int:
+    return int(_checked(to_count(value), 1 <= to_count(value) <= MOST_THREADS))

@@ -1,5 +1,6 @@
 """The task that reads parts of the input, solves what it has time for, and writes what is whole."""
 
+import json
 import time
 import zlib
 from dataclasses import dataclass, field, replace
@@ -140,11 +141,15 @@ class PartTask:
             self.folder.forget_journals(part.index)
 
     def _read(self, part: Part) -> tuple[str, pa.RecordBatch, list[pa.RecordBatch] | None]:
-        checksum, size, boards = zlib.crc32(b"%d" % part.first), 0, []
+        """The checksum is of the values alone: Arrow's framing may differ between releases."""
+        columns = [part.first, *self.reader.stored_schema.names]
+        checksum, size, boards = zlib.crc32(json.dumps(columns).encode()), 0, []
         held: list[pa.RecordBatch] = []
         for block in self.reader.blocks(part):
             content = pack(block, compression=None)
-            checksum, size = zlib.crc32(content, checksum), size + len(content)
+            for message in pa.ipc.MessageReader.open_stream(content):
+                checksum = zlib.crc32(message.body or b"", checksum)
+            size += len(content)
             boards.append(for_workers(block))
             held = [*held, block] if size <= _HELD_BYTES else []
         return (

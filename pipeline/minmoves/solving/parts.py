@@ -37,7 +37,7 @@ _FIRST_SECONDS = 0.05  # of solving, while the pace is unknown
 _WHOLE_PART_SECONDS = 2.0
 # With many workers, sharing out rows would swamp the driver, so they keep longer parts.
 _DRIVER_SECONDS_A_ROW, _LONGEST_PART_SECONDS = 8e-6, 120.0
-_MOST_PARTS_A_TASK = 64
+_SHARDS_A_TASK, _MOST_PARTS_A_TASK = 4, 64  # tasks may be long, as each part is kept at once
 _DEATHS_TO_GIVE_UP = 3
 
 
@@ -106,7 +106,7 @@ class PartRun:
         elif seconds <= max(allowed, _WHOLE_PART_SECONDS):
             # Ever fewer towards the end, so that the workers finish together.
             most = min(len(self._waiting) / (2 * workers), _MOST_PARTS_A_TASK)
-            count = max(1, int(min(shard_seconds / seconds, most)))
+            count = max(1, int(min(_SHARDS_A_TASK * shard_seconds / seconds, most)))
             granted = max(2 * count * seconds, 2 * shard_seconds) + 1
         else:
             count, granted = 1, _FIRST_SECONDS

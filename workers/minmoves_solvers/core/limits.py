@@ -10,3 +10,4 @@ class Limits:
     seconds: float = 0
     nodes: int = 0
     memory_bytes: int = 0
+    threads: int = 1  # 0 for whichever cores are idle

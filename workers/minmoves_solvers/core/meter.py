@@ -32,6 +32,7 @@ class Meter(NamedTuple):
     time_limit_ns: int
     node_limit: int
     memory_limit: int
+    threads: int
     slice_ns: int  # after this much solving, no further board is begun
     patience_ns: int  # after this much, the board in hand is deferred too
     dials: Ints
@@ -45,6 +46,7 @@ class Meter(NamedTuple):
             time_limit_ns=_nanoseconds(limits.seconds),
             node_limit=min(limits.nodes or UNLIMITED, UNLIMITED),
             memory_limit=min(limits.memory_bytes or machine_bytes, machine_bytes),
+            threads=limits.threads,
             slice_ns=_nanoseconds(slice_seconds),
             patience_ns=_nanoseconds(slice_seconds and slice_seconds + _GRACE_SECONDS),
             dials=ints(_DIALS),

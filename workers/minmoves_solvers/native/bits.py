@@ -26,6 +26,8 @@ def instruction(signature: Any, emit: Callable[..., Any]) -> Any:
         lambda context: typed(),
         lambda context, a: typed(),
         lambda context, a, b: typed(),
+        lambda context, a, b, c: typed(),
+        lambda context, a, b, c, d: typed(),
     )
     return intrinsic(by_arity[len(signature.args)])
 

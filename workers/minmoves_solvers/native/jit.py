@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import types
+from numba.core import compiler, types
 
 from minmoves_solvers.native import cache
 
@@ -27,14 +27,6 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A kernel so small, or so hot, that calling it would cost more than its work."""
     return _internal(function, forceinline=True)
-
-
-def folded(function: Function) -> Function:
-    """A large kernel with one caller, compiled as part of it.
-
-    Numba optimises a kernel's callees over again at each level of calls, so this saves seconds.
-    """
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 def entry(function: Function) -> Function:
@@ -76,8 +68,27 @@ def _kind_of(value: Any) -> Hashable:
     return str(getattr(value, "numba_type", type(value)))
 
 
+class _ForLinking(compiler.Compiler):  # type: ignore[misc]
+    """Leaves a kernel as LLVM code, to be optimised once, as part of each entry that calls it.
+
+    Numba would optimise it, and generate machine code for it, again at every level of calls.
+    """
+
+    def compile_extra(self, function: Any) -> Any:
+        context = self.state.targetctx
+        library = self.state.library = context.codegen().create_library(function.__qualname__)
+        library._optimize_functions = library._optimize_final_module = lambda *_: None
+        library._finalize_final_module = lambda: setattr(library, "_finalized", True)
+        self.state.flags.no_compile = True
+        key = object().__sizeof__  # in place of machine code, Numba takes any new built-in
+        result = super().compile_extra(function)._replace(entry_point=key)
+        context.insert_user_function(result.entry_point, result.fndesc, [library])
+        return result
+
+
 def _internal(function: Function, *, forceinline: bool) -> Function:
-    dispatcher = numba.njit(no_cpython_wrapper=True, forceinline=forceinline, **_OPTIONS)(function)
+    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": forceinline}
+    dispatcher = numba.njit(pipeline_class=_ForLinking, **options)(function)
     resolve = dispatcher.get_call_template
 
     # Numba would compile one more copy for each constant that a caller passes.

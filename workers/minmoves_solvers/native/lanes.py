@@ -63,6 +63,13 @@ def _emit_repeat(builder: Any, word: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(I32, WORDS)(None))
 
 
+def _emit_gather(builder: Any, *words: Any) -> Any:
+    vector = VECTOR(None)
+    for place, word in enumerate(words):
+        vector = builder.insert_element(vector, word, I32(place))
+    return vector
+
+
 def _reduce(builder: Any, operation: str, vector: Any) -> Any:
     element = vector.type.element
     name = f"llvm.vector.reduce.{operation}.v{vector.type.count}i{element.width}"
@@ -92,12 +99,22 @@ def _emit_magnitude_sum(builder: Any, vector: Any) -> Any:
 
 
 repeat: Callable[[int], Lanes] = instruction(lanes_type(types.int64), _emit_repeat)
+of_words: Callable[[int, int, int, int], Lanes] = instruction(
+    lanes_type(*[types.int64] * WORDS), _emit_gather
+)
 any_set: Callable[[Lanes], bool] = instruction(
     _TEST, lambda builder, vector: builder.icmp_signed("!=", _reduce(builder, "or", vector), I64(0))
 )
 all_set: Callable[[Lanes], bool] = instruction(
     _TEST,
     lambda builder, vector: builder.icmp_signed("==", _reduce(builder, "and", vector), I64(-1)),
+)
+# A bit for each word that is 0.
+zero_words: Callable[[Lanes], int] = instruction(
+    types.int64(lanes_type),
+    lambda builder, vector: builder.zext(
+        builder.bitcast(builder.icmp_signed("==", vector, VECTOR(None)), ir.IntType(WORDS)), I64
+    ),
 )
 word_at: Callable[[Lanes, int], int] = instruction(
     types.int64(lanes_type, types.int64), ir.IRBuilder.extract_element

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minmoves_solvers.native.bits import larger
-from minmoves_solvers.native.jit import inline, kernel
+from minmoves_solvers.native.bits import larger, lowest_bit, reverse_bits, smaller
+from minmoves_solvers.native.jit import kernel
 from minmoves_solvers.native.span import Ints, ints
 
 MAX_COLOURS = 36
-GROUP = 4  # neighbour lists are padded to a multiple of this, so that loops can be unrolled
+QUAD = 5  # numbers: a region and four of its neighbours, so that loops over them need no branches
 
 
 class Size(NamedTuple):
@@ -30,23 +30,34 @@ class Graph(NamedTuple):
 
     colour_of: Ints
     palette: Ints  # the board's own number for each colour
-    neighbours: Lists  # by region; padded with the region itself
+    quads: Ints  # spare places repeat a neighbour
+    quads_from: Ints  # by region
     members: Lists  # by colour: its regions, furthest first
     halo: Lists  # by colour: the regions that touch it, furthest first
-    # By region: the furthest one of its colour that touches no colour which it does not touch.
-    escort: Ints
+    member_bits: Ints  # the same two, as a state for each colour
+    halo_bits: Ints
     reach: Ints  # the first i regions touch only the first reach[i]
+    back: Ints  # those from i on touch only those from back[i] on
+    earliest_finish: Ints  # one number: no colour is wholly exposed before this region is
 
     @classmethod
     def allocate(cls, cells: int) -> "Graph":
+        def int32s(size: int) -> Ints:
+            return ints(size, np.int32)
+
+        by_colour = MAX_COLOURS * ((cells + 63) // 64)
         return cls(
-            colour_of=ints(cells, np.int32),
-            palette=ints(MAX_COLOURS, np.int32),
-            neighbours=Lists(ints(cells + 1, np.int32), ints((4 + GROUP) * cells, np.int32)),
-            members=Lists(ints(MAX_COLOURS + 1, np.int32), ints(cells + 1, np.int32)),
-            halo=Lists(ints(MAX_COLOURS + 1, np.int32), ints(4 * cells + 1, np.int32)),
-            escort=ints(cells, np.int32),
-            reach=ints(cells + 1, np.int32),
+            colour_of=int32s(cells),
+            palette=int32s(MAX_COLOURS),
+            quads=ints(QUAD * (2 * cells + 1), np.uint16),
+            quads_from=int32s(cells + 1),
+            members=Lists(int32s(MAX_COLOURS + 1), int32s(cells + 1)),
+            halo=Lists(int32s(MAX_COLOURS + 1), int32s(4 * cells + 1)),
+            member_bits=ints(by_colour),
+            halo_bits=ints(by_colour),
+            reach=int32s(cells + 1),
+            back=int32s(cells + 1),
+            earliest_finish=ints(1),
         )
 
 
@@ -58,6 +69,7 @@ class Survey(NamedTuple):
     seeds: Ints
     cells: Lists  # by region
     marks: Ints
+    neighbours: Ints  # of the region in hand
 
     @classmethod
     def allocate(cls, rows: int, cols: int) -> "Survey":
@@ -72,11 +84,26 @@ class Survey(NamedTuple):
             seeds=ints(4 * size + 2, np.int32),
             cells=Lists(ints(size + 1, np.int32), ints(size + 1, np.int32)),
             marks=ints(size + MAX_COLOURS),
+            neighbours=ints(size + 4, np.int32),
         )
 
 
 @kernel
-def find_regions(board: Ints, start: int, survey: Survey) -> int:
+def build_graph(board: Ints, start: int, survey: Survey, graph: Graph) -> Size:
+    regions = _find_regions(board, start, survey)
+    size = Size(regions, _name_colours(board, regions, survey, graph), (regions + 63) >> 6)
+    _link_regions(size, survey, graph)
+    _list_by_colour(size, graph.member_bits, graph.members)
+    _list_by_colour(size, graph.halo_bits, graph.halo)
+    graph.earliest_finish[0] = regions
+    for colour in range(size.colours):
+        furthest = graph.members.items[graph.members.starts[colour]]
+        graph.earliest_finish[0] = smaller(graph.earliest_finish[0], furthest)
+    return size
+
+
+@kernel
+def _find_regions(board: Ints, start: int, survey: Survey) -> int:
     """Label the cells breadth first from the start, and return the number of regions."""
     region_of, seeds, (starts, members) = survey.region_of, survey.seeds, survey.cells
     for cell in range(region_of.size):
@@ -107,7 +134,7 @@ def find_regions(board: Ints, start: int, survey: Survey) -> int:
 
 
 @kernel
-def name_colours(board: Ints, regions: int, survey: Survey, graph: Graph) -> int:
+def _name_colours(board: Ints, regions: int, survey: Survey, graph: Graph) -> int:
     """Give each region its colour, and return the number of colours."""
     renumbered, colours = survey.marks, 0
     for own in range(MAX_COLOURS):
@@ -122,56 +149,46 @@ def name_colours(board: Ints, regions: int, survey: Survey, graph: Graph) -> int
 
 
 @kernel
-def link_regions(regions: int, survey: Survey, graph: Graph) -> None:
-    """Fill in `neighbours` and `reach`."""
-    (starts, items), listed_for = graph.neighbours, survey.marks
-    for region in range(regions):
+def _link_regions(size: Size, survey: Survey, graph: Graph) -> None:
+    listed_for, neighbours, words = survey.marks, survey.neighbours, size.words
+    for region in range(size.regions):
         listed_for[region] = -1
-    end, furthest = 0, 0
-    for region in range(regions):
-        starts[region], listed_for[region] = end, region
+    for word in range(size.colours * words):
+        graph.member_bits[word] = graph.halo_bits[word] = 0
+    quads, furthest = 0, 0
+    for region in range(size.regions):
+        graph.quads_from[region], listed_for[region], count, nearest = quads, region, 0, region
         for position in range(survey.cells.starts[region], survey.cells.starts[region + 1]):
             for side in range(4):
                 other = survey.region_of[survey.beside[4 * survey.cells.items[position] + side]]
-                items[end] = other
-                end += listed_for[other] != region
+                neighbours[count] = other
+                count += listed_for[other] != region
                 listed_for[other] = region
-                furthest = larger(furthest, other)
-        for spare in range(GROUP - 1):
-            items[end + spare] = region
-        end = (end + GROUP - 1) & -GROUP
-        graph.reach[region + 1] = furthest + 1
-    starts[regions] = end
+                furthest, nearest = larger(furthest, other), smaller(nearest, other)
+        graph.reach[region + 1], graph.back[region] = furthest + 1, nearest
+        word, bit = region >> 6, 1 << (region & 63)
+        graph.member_bits[graph.colour_of[region] * words + word] |= bit
+        for first in range(0, count, 4):
+            graph.quads[QUAD * quads] = region
+            for side in range(4):
+                graph.quads[QUAD * quads + 1 + side] = other = neighbours[
+                    smaller(first + side, count - 1)
+                ]
+                graph.halo_bits[graph.colour_of[other] * words + word] |= bit
+            quads += 1
+    graph.quads_from[size.regions], graph.back[size.regions] = quads, size.regions
+    for region in range(size.regions - 1, -1, -1):
+        graph.back[region] = smaller(graph.back[region], graph.back[region + 1])
 
 
 @kernel
-def list_by_colour(regions: int, colours: int, survey: Survey, graph: Graph) -> None:
-    """Fill in `members`, `halo` and `escort`."""
-    touched, (starts, items) = survey.marks, graph.neighbours
-    for region in range(regions):
-        found = 0
-        for position in range(starts[region], starts[region + 1]):
-            found |= 1 << graph.colour_of[items[position]]
-        touched[region] = found & ~(1 << graph.colour_of[region])
-    graph.members.starts[0] = graph.halo.starts[0] = member_count = halo_count = 0
-    for colour in range(colours):
-        for region in range(regions - 1, -1, -1):
-            member_count = _append_if(
-                graph.members.items, member_count, region, graph.colour_of[region] == colour
-            )
-            halo_count = _append_if(
-                graph.halo.items, halo_count, region, touched[region] >> colour & 1 != 0
-            )
-        graph.members.starts[colour + 1] = member_count
-        graph.halo.starts[colour + 1] = halo_count
-    for region in range(regions):
-        position = graph.members.starts[graph.colour_of[region]]
-        while touched[graph.members.items[position]] & ~touched[region]:
-            position += 1
-        graph.escort[region] = graph.members.items[position]
-
-
-@inline
-def _append_if(items: Ints, count: int, item: int, wanted: bool) -> int:
-    items[count] = item
-    return count + wanted
+def _list_by_colour(size: Size, bits: Ints, lists: Lists) -> None:
+    lists.starts[0] = count = 0
+    for colour in range(size.colours):
+        for word in range(size.words - 1, -1, -1):
+            regions = reverse_bits(bits[colour * size.words + word])
+            while regions:
+                lists.items[count] = 64 * word + 63 - lowest_bit(regions)
+                count += 1
+                regions &= regions - 1
+        lists.starts[colour + 1] = count

@@ -1,220 +1,239 @@
-"""The search for boards of any size: breadth first, a whole layer of states at a time.
+"""The search for boards of any size: beams find solutions, and passes refute shorter ones.
 
-The *exact* layers lose no state that could beat the best known solution, so when they run out, that
-solution is optimal. Whenever they have grown enough, a *dive* follows only their most promising
-states to the end, in search of a better solution and thereby a tighter cut.
+Both go breadth first. A *beam* follows only the most promising states. A *pass* loses none, but
+merges the less promising into unions: if no union wins within the budget, no real game does.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from minmoves_solvers.core.batch import MEMORY_LIMIT, PENDING, Boards, Results, moves_of
-from minmoves_solvers.core.meter import Meter, begin_board, end_board, halt, is_halted, set_exempt
+from minmoves_solvers.core.batch import PENDING, Boards, Results, moves_of
+from minmoves_solvers.core.crew import Crew, await_a_job
+from minmoves_solvers.core.meter import Meter, begin_board, end_board, is_halted, set_exempt
 from minmoves_solvers.core.numbers import Depth
-from minmoves_solvers.native.bits import larger, smaller
-from minmoves_solvers.native.jit import entry, folded, kernel
-from minmoves_solvers.native.lanes import LANES
+from minmoves_solvers.native.bits import larger, low_bits, smaller
+from minmoves_solvers.native.jit import entry, kernel
 from minmoves_solvers.native.span import Ints, ints, skip
-from minmoves_solvers.puzzles.flood.search.dominance import Sieve, drop_dominated
-from minmoves_solvers.puzzles.flood.search.expansion import (
-    COLOUR_BITS,
-    Candidates,
-    Layer,
-    bound_at,
+from minmoves_solvers.puzzles.flood.search.graph import Graph, Survey, build_graph
+from minmoves_solvers.puzzles.flood.search.jobs import take_part
+from minmoves_solvers.puzzles.flood.search.layers import (
+    NO_SOLUTION,
+    Bench,
+    drop_refuted,
     expand,
+    keep_refuted,
+    merge,
+    rank,
 )
-from minmoves_solvers.puzzles.flood.search.graph import (
-    MAX_COLOURS,
-    Graph,
-    Size,
-    Survey,
-    find_regions,
-    link_regions,
-    list_by_colour,
-    name_colours,
+from minmoves_solvers.puzzles.flood.search.moves import finish_colours, replay
+from minmoves_solvers.puzzles.flood.search.workspace import (
+    COLOUR_BITS,
+    MOST_REPLAYS,
+    WIDEST_FIRST_BEAM,
+    WIN,
+    Layer,
+    Scratch,
+    Workspace,
+    state_of,
 )
-from minmoves_solvers.puzzles.flood.search.moves import spell_out
-from minmoves_solvers.puzzles.flood.search.relaxed import Blocks
-
-# The dive schedule, in candidates. It depends on no limit, so neither does a proven answer.
-_FIRST_DIVE_AT, _FIRST_WIDTH = 128, 48
-_GROWTH_BETWEEN_DIVES = 4
-_CANDIDATES_PER_DIVER = 32
-
-_NO_SOLUTION = 1 << 20
-_TRAIL_PER_CANDIDATE = 4
-# Whatever the limit, the first dive must fit. It starts from the children of too few to dive from.
-_WIDEST_FIRST_DIVE = max(_FIRST_DIVE_AT, _FIRST_DIVE_AT * MAX_COLOURS // _CANDIDATES_PER_DIVER)
-_LEAST_CAPACITY = _WIDEST_FIRST_DIVE * MAX_COLOURS + 2 * LANES
 
 
-class Dives(NamedTuple):
-    """Tests make them early and narrow, since good dives would hide an unsound cut."""
+class Schedule(NamedTuple):
+    """It depends on no limit, so neither does a proven answer. Tests weaken it."""
 
-    first_at: int = _FIRST_DIVE_AT
-    first_width: int = _FIRST_WIDTH
+    trunk_up_to: int = WIDEST_FIRST_BEAM  # children: so small a layer is exact, and made once
+    first_moves: int = 190  # the first beam is as wide as gives so many, which fill a block
+    least_width: int = 36  # 0 for no beams at all
+    first_elite: int = 32
+    exact_up_to: int = 256  # children: merging fewer would save no block
+    elite_growth: int = 2
+    elite_a_width: int = 100  # in hundredths: the elite that calls for a wider beam
+    bound_weight: int = 20  # what a move of the bound adds to a score
+    near_reach: int = 20  # in hundredths of the moves left: the growth of the elite's hulls
+    far_reach: int = 45  # and those of the rest
+    widest_gap: Depth = 4  # with bounds further apart, smaller budgets are refuted first
 
 
-DIVES = Dives()
+SCHEDULE = Schedule()
 
 
-class Workspace(NamedTuple):
-    blocks: Blocks
-    candidates: Candidates
-    sieve: Sieve
-    exact: Ints
-    beam: Ints
-    trail: Ints  # for every kept state, the link to its parent
-    best_path: Ints  # the paid moves of the best solution
+class Paths(NamedTuple):
+    """Working room for replays."""
+
+    paid: Ints
+    state: Ints
+    flooded: Ints
+    moves: Ints
 
     @classmethod
-    def allocate(cls, cells: int, memory_bytes: int) -> "Workspace":
-        words = (cells + 63) // 64
-        # Three copies of a state and a share of the beam's, a link, three indices, and the trail.
-        bytes_each = 25 * words + 8 + 12 + 8 * _TRAIL_PER_CANDIDATE
-        capacity = min(max(memory_bytes // bytes_each, _LEAST_CAPACITY), 1 << 30)
+    def allocate(cls, cells: int) -> "Paths":
         return cls(
-            blocks=Blocks.allocate(words),
-            candidates=Candidates.allocate(words, capacity),
-            sieve=Sieve.allocate(words, capacity),
-            exact=ints(capacity * words),
-            beam=ints(capacity // _CANDIDATES_PER_DIVER * words),
-            trail=ints(max(capacity * _TRAIL_PER_CANDIDATE, capacity + _WIDEST_FIRST_DIVE * cells)),
-            best_path=ints(cells + 1, np.int32),
+            ints(cells + 1),
+            ints((cells + 63) // 64),
+            ints((cells + 63) // 64),
+            ints(cells + 1, np.int16),
         )
+
+
+class Standing(NamedTuple):
+    best: Depth  # of the best solution
+    lower: Depth  # none is shorter
+    trunk: Layer  # the last exact layer, from which every beam and pass sets out
+    kept_stop: int
 
 
 @entry
 def solve_layered(
     boards: Boards,
+    most_moves: Ints,
     survey: Survey,
     graph: Graph,
     work: Workspace,
-    dives: Dives,
+    scratch: Scratch,
+    paths: Paths,
+    schedule: Schedule,
+    crew: Crew,
+    helper: int,
     meter: Meter,
     results: Results,
 ) -> None:
-    """Solve the boards that are still pending."""
+    """Solve the boards that are still pending; or, as a helper from 1, help whoever does.
+
+    Where `most_moves` is not negative, it only decides whether so many are enough: the length is
+    then that of any such solution, or else one more.
+    """
+    while helper and await_a_job(crew, helper):
+        take_part(graph, work, scratch, crew, meter, False)
     cells = boards.rows * boards.cols
-    for index in range(boards.total):
+    for index in range(0 if helper else boards.total):
         if results.outcome[index] != PENDING or not begin_board(meter, results, index):
             continue
-        board = skip(boards.cells, index * cells)
-        regions = find_regions(board, boards.starts[index], survey)
-        if regions == 1:
-            end_board(meter, results, index, 0, 0)
-            continue
-        size = Size(regions, name_colours(board, regions, survey, graph), (regions + 63) >> 6)
-        link_regions(regions, survey, graph)
-        list_by_colour(regions, size.colours, survey, graph)
-        best, lower = _search(graph, size, work, dives, meter)
+        size = build_graph(skip(boards.cells, index * cells), boards.starts[index], survey, graph)
         moves = moves_of(results, index)
-        length = spell_out(graph, size, work.best_path, best, survey.marks, moves)
+        paid, length = replay(
+            graph, size, paths.paid, 0, state_of(work, size, 0), paths.flooded, moves
+        )
+        best = lower = 0
+        free = size.colours - (graph.members.starts[1] == 1)
+        if paid < 0:
+            bench = Bench(graph, size, work, scratch, crew, meter)
+            goal = NO_SOLUTION if most_moves[index] < 0 else most_moves[index] + 1 - free
+            best, lower = _search(bench, schedule, paths, moves, goal)
+            length = best + free
         end_board(meter, results, index, length, length - (best - lower))
 
 
-@folded
+@kernel
 def _search(
-    graph: Graph, size: Size, work: Workspace, dives: Dives, meter: Meter
-) -> tuple[int, int]:
+    bench: Bench, schedule: Schedule, paths: Paths, moves: Ints, goal: Depth
+) -> tuple[Depth, Depth]:
     """The depth of the best solution found, and a depth that none can beat.
 
-    The root is the start region alone, so the first move only exposes its neighbours.
+    With a goal, only a solution that is shorter counts, and any will do.
     """
-    for word in range(size.words):
-        work.exact[word] = word == 0
-    candidates, layer = work.candidates, Layer(work.exact, 1, 0)
-    best, lower, depth, dive_at = _NO_SOLUTION, 1, 0, dives.first_at
-    set_exempt(meter, True)
-    while lower < best:
-        depth += 1
-        count = expand(graph, size, layer, best - 1 - depth, work.blocks, candidates, meter)
-        if is_halted(meter):
-            break
-        if count == 0:
-            lower = best
-            break
-        lower = larger(lower, depth + bound_at(candidates, 0))
-        if bound_at(candidates, 0) == 0:
-            best = _record_win(work, depth)
-            break
-        trail_end, width, left_out = layer.trail_at + layer.size, 0, _NO_SOLUTION
-        beam = Layer(work.beam, 0, 0)
-        if count >= dive_at:
-            width = larger(dives.first_width, count // _CANDIDATES_PER_DIVER)
-            dive_at = count * _GROWTH_BETWEEN_DIVES
-            left_out = depth + bound_at(candidates, width)
-            beam = _select(size, work, width, count, work.beam, trail_end + count, meter)
-        layer = _select(size, work, count, count, work.exact, trail_end, meter)
-        if width:
-            best, floor = _dive(graph, size, work, beam, depth, width, best, meter)
-            lower = larger(lower, smaller(floor, left_out))
-            set_exempt(meter, False)
-        if is_halted(meter):
-            break
-    set_exempt(meter, False)
-    assert best != _NO_SOLUTION, "the first dive ran out of room"
-    return best, smaller(lower, best)
+    for left in range(bench.size.regions + 1):
+        bench.work.nodes.last_kept[left] = -1
+    now = Standing(goal, 1, Layer(0, 1, 0), 1)
+    first_width = smaller(schedule.first_moves // (bench.size.colours - 1), WIDEST_FIRST_BEAM)
+    first_width = larger(first_width, schedule.least_width)
+    width, elite, is_climbing = 0, schedule.first_elite, False
+    set_exempt(bench.meter, goal == NO_SOLUTION)  # so there is always a solution to give
+    while now.lower < now.best and not is_halted(bench.meter):
+        wider, before = 4 * width if width else first_width, now
+        # While the bounds are far apart, a better solution is likelier, and worth wider beams.
+        widest = (3 if is_climbing else 1) * 100 * elite // schedule.elite_a_width
+        is_beam = wider > 0 and (width == 0 or wider <= widest)
+        budget = now.lower if is_climbing and not is_beam else now.best - 1
+        width = wider if is_beam else width
+        now = _descend(bench, schedule, paths, moves, now, budget, width if is_beam else 0, elite)
+        set_exempt(bench.meter, False)
+        assert now.best != NO_SOLUTION, "the first beam ran out of room"
+        if now.best < goal != NO_SOLUTION:
+            return now.best, now.best
+        if not is_beam and now.lower <= budget < now.best == before.best:
+            elite *= schedule.elite_growth  # a union won, where no real game did
+        if not is_beam:
+            is_climbing = goal == NO_SOLUTION and now.best - now.lower > schedule.widest_gap
+    return now.best, smaller(now.lower, now.best)
 
 
-@folded
-def _dive(
-    graph: Graph,
-    size: Size,
-    work: Workspace,
-    layer: Layer,
-    depth: Depth,
+@kernel
+def _descend(
+    bench: Bench,
+    schedule: Schedule,
+    paths: Paths,
+    moves: Ints,
+    now: Standing,
+    budget: Depth,
     width: int,
-    best: Depth,
-    meter: Meter,
-) -> tuple[int, int]:
-    """A beam search. Returns the best depth now known, and the least that it may have missed."""
-    candidates, floor = work.candidates, _NO_SOLUTION
-    while not is_halted(meter):
-        depth += 1
-        count = expand(graph, size, layer, best - 1 - depth, work.blocks, candidates, meter)
+    elite: int,
+) -> Standing:
+    """A beam of some width, or else a pass."""
+    work, size, meter, children = bench.work, bench.size, bench.meter, bench.work.children
+    best, lower, trunk, kept_stop = now
+    layer, stop = trunk, kept_stop
+    unseen = budget + 1  # no game that has left our sight, by winning or otherwise, is shorter
+    while layer.first < layer.stop:
+        depth, first = layer.depth + 1, stop
+        left = smaller(budget - depth, size.regions)
+        count, wins, least = expand(bench, layer, left)
         if is_halted(meter):
-            break
-        if count == 0:
-            return best, floor
-        if bound_at(candidates, 0) == 0:
-            return _record_win(work, depth), floor
-        if count > width:
-            floor = smaller(floor, depth + bound_at(candidates, width))
-        trail_end = layer.trail_at + layer.size
-        layer = _select(size, work, smaller(count, width), count, work.beam, trail_end, meter)
-    return best, 0
+            return Standing(best, lower, trunk, kept_stop)
+        lower = larger(lower, smaller(unseen, depth + least if count + wins else unseen))
+        unseen = smaller(unseen, depth) if wins else unseen
+        for win in range(smaller(wins, MOST_REPLAYS)):
+            if best > depth:
+                best = _try_win(bench, paths, moves, children.wins[win], depth, best)
+        if lower >= best or (wins and width):
+            return Standing(best, lower, trunk, kept_stop)
+        if width == 0:
+            count = drop_refuted(bench, count, left)
+        for place in range(count if width else 0):
+            children.scores[children.order[place]] += (
+                schedule.bound_weight * children.bounds[children.order[place]]
+            )
+        rank(children, children.order, count)
+        is_trunk = width > 0 and count <= schedule.trunk_up_to and layer == trunk
+        exact = count if is_trunk or count <= schedule.exact_up_to else elite // 8
+        if width and not is_trunk:
+            for place in range(width, count):
+                unseen = smaller(unseen, depth + children.bounds[children.order[place]])
+            exact = count = smaller(width, count)
+        exact, near = smaller(exact, count), smaller(larger(exact, elite), count)
+        grow, far = left * schedule.near_reach // 100, left * schedule.far_reach // 100
+        stop = unions = merge(bench, 0, exact, 0, 0, stop, left)
+        stop = merge(bench, exact, near, grow, grow + 1, stop, left)
+        stop = merge(bench, near, count, far, far, stop, left)
+        if is_halted(meter):
+            return Standing(best, lower, trunk, kept_stop)
+        for node in range(unions, stop):
+            # A union can have free moves that none of its parts had, and can be won by them.
+            state = state_of(work, size, node)
+            if finish_colours(bench.graph, size, state, 0, paths.moves, 0)[1] == size.colours:
+                work.nodes.moves_left[node], unseen = WIN, smaller(unseen, depth)
+        layer = Layer(first, stop, depth)
+        if is_trunk:
+            trunk, kept_stop = layer, stop
+    lower = larger(lower, unseen)
+    if width == 0 and lower < best:
+        kept_stop = keep_refuted(work.nodes, state_of(work, size, 0), size, kept_stop, stop)
+    return Standing(best, lower, trunk, kept_stop)
 
 
 @kernel
-def _select(
-    size: Size, work: Workspace, width: int, count: int, states: Ints, trail_at: int, meter: Meter
-) -> Layer:
-    """The undominated among the best `width` candidates, as a new layer."""
-    candidates, words = work.candidates, size.words
-    if trail_at + width > work.trail.size:
-        halt(meter, MEMORY_LIMIT)
-        return Layer(states, 0, trail_at)
-    order, spare = candidates.order, candidates.spare
-    if width < count:  # the whole order may be needed again, so work on a copy
-        order, spare = spare, skip(spare, width)
-        for position in range(width):
-            order[position] = candidates.order[position]
-    kept = drop_dominated(candidates.states, words, order, spare, width, work.sieve, meter)
-    for position in range(kept):
-        chosen = order[position]
-        work.trail[trail_at + position] = candidates.links[chosen]
-        for word in range(words):
-            states[position * words + word] = candidates.states[chosen * words + word]
-    return Layer(states, kept, trail_at)
-
-
-@kernel
-def _record_win(work: Workspace, depth: Depth) -> int:
-    """Follow the first candidate's links back to the root."""
-    link = work.candidates.links[work.candidates.order[0]]
-    for move in range(depth - 1, -1, -1):
-        work.best_path[move] = link & ~(-1 << COLOUR_BITS)
-        link = work.trail[link >> COLOUR_BITS]
-    return depth
+def _try_win(
+    bench: Bench, paths: Paths, moves: Ints, move: int, depth: Depth, best: Depth
+) -> Depth:
+    """Replay a win from the start, which one that came from merging does not survive."""
+    for step in range(depth - 1, -1, -1):
+        paths.paid[step] = move & low_bits(COLOUR_BITS)
+        move = bench.work.nodes.links[move >> COLOUR_BITS]
+    paid, length = replay(
+        bench.graph, bench.size, paths.paid, depth, paths.state, paths.flooded, paths.moves
+    )
+    if not 0 <= paid < best:
+        return best
+    for place in range(length):
+        moves[place] = paths.moves[place]
+    return paid

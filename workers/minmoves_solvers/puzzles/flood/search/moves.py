@@ -1,48 +1,70 @@
-"""From the layered search's paid moves to a whole move list."""
+"""One real game at a time, on a state's own words: to check a win, and to write its moves."""
 
 from minmoves_solvers.core.numbers import Colour, Depth
-from minmoves_solvers.native.bits import larger
+from minmoves_solvers.native.bits import low_bits, lowest_bit
 from minmoves_solvers.native.jit import kernel
-from minmoves_solvers.native.span import Ints, skip
-from minmoves_solvers.puzzles.flood.search.graph import Graph, Size
-
-_HIDDEN, _EXPOSED, _FLOODED = range(3)
+from minmoves_solvers.native.span import Ints
+from minmoves_solvers.puzzles.flood.search.graph import QUAD, Graph, Size
 
 
 @kernel
-def spell_out(graph: Graph, size: Size, path: Ints, depth: Depth, marks: Ints, moves: Ints) -> int:
-    """Write the whole move list, free moves included, in the board's own colours."""
-    state, hidden = marks, skip(marks, size.regions)
-    for region in range(size.regions):
-        state[region] = _EXPOSED if region == 0 else _HIDDEN
-    for colour in range(size.colours):
-        hidden[colour] = graph.members.starts[colour + 1] - graph.members.starts[colour]
-    hidden[0] -= 1
-    length = -1  # the root's move is not a real one
-    for step in range(depth):
-        colour = path[step]
-        while colour < size.colours:
-            moves[larger(length, 0)] = graph.palette[colour]
-            length += 1
-            if hidden[colour] == 0:
-                hidden[colour] = -1  # finished
-            _expose_around(graph, colour, state, hidden)
-            colour = 0
-            while colour < size.colours and hidden[colour] != 0:
-                colour += 1
-    return length
+def finish_colours(
+    graph: Graph, size: Size, state: Ints, finished: int, moves: Ints, length: int
+) -> tuple[int, int]:
+    """Make the free moves of the colours that are not yet finished, and append them.
 
-
-@kernel
-def _expose_around(graph: Graph, colour: Colour, state: Ints, hidden: Ints) -> None:
-    starts, neighbours = graph.neighbours
-    for member in range(graph.members.starts[colour], graph.members.starts[colour + 1]):
-        region = graph.members.items[member]
-        if state[region] != _EXPOSED:
+    Returns the finished colours, as bits, and the number of moves.
+    """
+    colour, words = 0, size.words
+    while colour < size.colours:
+        word = words - 1
+        while word >= 0 and not graph.member_bits[colour * words + word] & ~state[word]:
+            word -= 1
+        if word >= 0 or finished >> colour & 1:
+            colour += 1
             continue
-        state[region] = _FLOODED
-        for position in range(starts[region], starts[region + 1]):
-            other = neighbours[position]
-            fresh = state[other] == _HIDDEN
-            state[other] += fresh
-            hidden[graph.colour_of[other]] -= fresh
+        for word in range(words):
+            state[word] |= graph.halo_bits[colour * words + word]
+        moves[length] = graph.palette[colour]
+        finished, length, colour = finished | 1 << colour, length + 1, 0
+    return finished, length
+
+
+@kernel
+def replay(
+    graph: Graph, size: Size, path: Ints, depth: Depth, state: Ints, flooded: Ints, moves: Ints
+) -> tuple[Depth, int]:
+    """Play these paid moves from the start, passing over any that exposes nothing.
+
+    Returns how many were made, or -1 if they do not win, and the length of the whole move list.
+    """
+    for word in range(size.words):
+        state[word], flooded[word] = word == 0, 0
+    _play(graph, size.words, 0, state, flooded)
+    is_alone = graph.members.starts[1] == 1  # the start's colour then needs no move
+    finished, length = finish_colours(graph, size, state, int(is_alone), moves, 0)
+    paid = 0
+    for step in range(depth):
+        if _play(graph, size.words, path[step], state, flooded):
+            moves[length] = graph.palette[path[step]]
+            finished, length = finish_colours(graph, size, state, finished, moves, length + 1)
+            paid += 1
+    return paid if finished == low_bits(size.colours) else -1, length
+
+
+@kernel
+def _play(graph: Graph, words: int, colour: Colour, state: Ints, flooded: Ints) -> bool:
+    """Returns whether that exposed anything."""
+    fresh = 0
+    for word in range(words):
+        regions = state[word] & graph.member_bits[colour * words + word] & ~flooded[word]
+        flooded[word] |= regions
+        while regions:
+            region = 64 * word + lowest_bit(regions)
+            for at in range(graph.quads_from[region], graph.quads_from[region + 1]):
+                for side in range(1, QUAD):
+                    other = graph.quads[QUAD * at + side]
+                    fresh |= ~state[other >> 6] & 1 << (other & 63)
+                    state[other >> 6] |= 1 << (other & 63)
+            regions &= regions - 1
+    return fresh != 0

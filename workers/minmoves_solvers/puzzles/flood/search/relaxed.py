@@ -1,4 +1,4 @@
-"""Moves and the lower bound, for a whole block of states at once.
+"""Moves, the lower bound, the score and the hull, for a whole block of states at once.
 
 The bound, an idea of Aaron and Simon Puchert's, counts the paid moves of a relaxed game in which
 a paid move plays every colour at once. No real game is shorter.
@@ -6,99 +6,103 @@ a paid move plays every colour at once. No real game is shorter.
 
 from typing import NamedTuple
 
-from minmoves_solvers.core.numbers import Colour, Depth
+from minmoves_solvers.core.numbers import Colour, Depth, Region
+from minmoves_solvers.native.bits import smaller
 from minmoves_solvers.native.jit import inline, kernel
 from minmoves_solvers.native.lanes import Lanes, all_set, any_set, repeat
-from minmoves_solvers.native.span import Vectors, vectors
-from minmoves_solvers.puzzles.flood.search.graph import GROUP, MAX_COLOURS, Graph, Lists, Size
+from minmoves_solvers.native.span import Vectors, skip
+from minmoves_solvers.puzzles.flood.search.graph import QUAD, Graph, Lists, Size
+from minmoves_solvers.puzzles.flood.search.workspace import Scratch
 
-MAX_BOUND = 127  # a relaxed move crosses at least one cell, and no path needs more than 126
+BOUND_SHIFT = 32  # in the word that follows a child's state; below it is the count for its score
+_COUNTED_AT_ONCE, _MEMBERS_A_LOOK = 16, 4
+_ROUGH_SCORE_WORDS = 3  # a state this small is scored well enough by every other step
 
 
 class Band(NamedTuple):
     """Regions before `first` are exposed in every lane, and those from `stop` on in none."""
 
-    first: int
-    stop: int
-
-
-class Blocks(NamedTuple):
-    """Working room. Each vector has one bit a state."""
-
-    parents: Vectors
-    children: Vectors
-    ahead: Vectors
-    further: Vectors
-    playing: Vectors  # by colour
-    finished: Vectors  # by colour
-    won_after: Vectors  # by the number of relaxed moves
-
-    @classmethod
-    def allocate(cls, words: int) -> "Blocks":
-        return cls(*map(vectors, [64 * words] * 4 + [MAX_COLOURS] * 2 + [MAX_BOUND + 1]))
+    first: Region
+    stop: Region
 
 
 @kernel
 def find_useful_colours(graph: Graph, size: Size, exposed: Vectors, useful: Vectors) -> None:
     """For each colour, the lanes in which playing it would expose something."""
-    starts, items = graph.neighbours
+    band = _band_of(exposed, size.regions)
     for colour in range(size.colours):
         useful[colour] = repeat(0)
-    for region in range(size.regions):
-        if not any_set(exposed[region]):
-            continue
-        enclosed = exposed[region]
-        for position in range(starts[region], starts[region + 1], GROUP):
-            for offset in range(GROUP):
-                enclosed &= exposed[items[position + offset]]
-        useful[graph.colour_of[region]] |= exposed[region] ^ enclosed
+    for at in range(graph.quads_from[graph.back[band.first]], graph.quads_from[band.stop]):
+        quad = skip(graph.quads, QUAD * at)
+        enclosed = exposed[quad[1]] & exposed[quad[2]] & exposed[quad[3]] & exposed[quad[4]]
+        useful[graph.colour_of[quad[0]]] |= exposed[quad[0]] & ~enclosed
 
 
 @kernel
-def play_and_bound(graph: Graph, size: Size, blocks: Blocks, allowance: Depth) -> int:
+def play_and_bound(
+    graph: Graph, size: Size, scratch: Scratch, wanted: Lanes, allowance: Depth
+) -> tuple[Lanes, int]:
     """Make each lane's move from `parents` into `children`, then play the relaxed game.
 
-    Fills `won_after` for up to `allowance` relaxed moves, and returns how many entries it filled.
+    Returns the wanted lanes that win it within the allowance, and the number from which a lane's
+    count must be taken to give its score: the hidden regions, summed over the steps of that game.
     """
-    now, after = blocks.ahead, blocks.further
+    now, after = scratch.ahead, scratch.further
     for region in range(size.regions):
-        after[region] = now[region] = blocks.parents[region]
-        blocks.children[region] = now[region] & blocks.playing[graph.colour_of[region]]
-    for colour in range(size.colours):
-        blocks.finished[colour] = repeat(0)
+        now[region] = scratch.parents[region]
+        after[region] = now[region] & scratch.playing[graph.colour_of[region]]
+    for region in range(size.regions, 64 * size.words + _COUNTED_AT_ONCE):
+        now[region] = after[region] = repeat(0)
+    band, unfinished = _band_of(now, size.regions), 0
+    for colour in range(size.colours):  # the parents have made their free moves
+        done = _wholly_exposed(graph.members, colour, now, repeat(-1), band.first)
+        scratch.finished[colour], scratch.unfinished[unfinished] = done, colour
+        unfinished += not all_set(done)
+    band = _grow(graph, after, now, band)
+    band, won, unfinished = _play_free_moves(graph, scratch, unfinished, now, band)
+    for region in range(64 * size.words):
+        scratch.children[region] = after[region] = now[region]
+    digits, counted, moves = skip(scratch.children, 64 * size.words), 0, 0
+    for digit in range(64):
+        digits[digit] = repeat(0)
+    while moves < allowance and any_set(wanted & ~won):
+        band = _narrowed(now, after, band)
+        if size.words > _ROUGH_SCORE_WORDS or moves & 1 == 0:
+            counted += size.regions - band.first
+            _count(now, band, digits, counted)
+        band = _grow(graph, now, after, band)
+        now, after, moves = after, now, moves + 1
+        carry, digit = ~won, BOUND_SHIFT
+        while moves >> (digit - BOUND_SHIFT):
+            digits[digit], carry, digit = digits[digit] ^ carry, digits[digit] & carry, digit + 1
+        band, won, unfinished = _play_free_moves(graph, scratch, unfinished, now, band)
+    return wanted & won, counted
+
+
+@kernel
+def make_hulls(graph: Graph, size: Size, scratch: Scratch, grow: int, shrink: int) -> Vectors:
+    """Of the states in `ahead`. It fills in the detail of the front, by which near-twins differ."""
+    now, after = scratch.ahead, scratch.further
     band = _band_of(now, size.regions)
-    source, won = blocks.children, repeat(0)
-    for moves in range(allowance + 1):
-        band = _spread(graph.neighbours, source, now, after, band.first, graph.reach[band.stop])
+    for region in range(64 * size.words):
+        after[region] = now[region]
+    for _ in range(grow):
+        band = _grow(graph, now, after, band)
         now, after = after, now
-        band, all_finished = _play_free_moves(graph, size.colours, now, blocks.finished, band)
-        blocks.won_after[moves], won = all_finished ^ won, all_finished
-        if moves == 0:
-            for region in range(64 * size.words):
-                blocks.children[region] = now[region] if region < size.regions else repeat(0)
-            _fill_pockets(graph, now, blocks.children, band)
-        if all_set(won):
-            return moves + 1
-        source, band = now, _narrowed(now, after, band)
-    return allowance + 1
-
-
-@inline
-def _fill_pockets(graph: Graph, exposed: Vectors, filled: Vectors, band: Band) -> None:
-    """Count a hidden region as exposed if all its neighbours are and its escort is not.
-
-    It leads nowhere new, and whichever move exposes the escort will expose it too. States that
-    differ only in such pockets then fall to the subset test.
-    """
-    starts, items = graph.neighbours
-    for region in range(band.first, band.stop):
-        enclosed = ~(exposed[graph.escort[region]] | exposed[region])
-        if graph.escort[region] == region or not any_set(enclosed):
-            continue
-        for position in range(starts[region], starts[region + 1]):
-            if items[position] != region:
-                enclosed &= exposed[items[position]]
-        filled[region] |= enclosed
+        band = _narrowed(now, after, band)
+    for region in range(size.regions):
+        after[region] = now[region]
+    first, stop = band
+    for _ in range(shrink):
+        first = graph.back[first]
+        for at in range(graph.quads_from[first], graph.quads_from[stop]):
+            quad = skip(graph.quads, QUAD * at)
+            after[quad[0]] &= now[quad[1]] & now[quad[2]] & now[quad[3]] & now[quad[4]]
+        now, after = after, now
+        while stop > first and not any_set(now[stop - 1]):
+            stop -= 1
+            after[stop] = repeat(0)
+    return now
 
 
 @inline
@@ -121,55 +125,92 @@ def _narrowed(exposed: Vectors, spare: Vectors, band: Band) -> Band:
 
 
 @inline
-def _spread(
-    neighbours: Lists, source: Vectors, before: Vectors, after: Vectors, first: int, stop: int
-) -> Band:
-    """Expose every region that touches a source."""
-    starts, items = neighbours
-    position = starts[first]
-    for region in range(first, stop):
-        exposed, end = before[region], starts[region + 1]
-        while True:
-            for offset in range(GROUP):
-                exposed |= source[items[position + offset]]
-            position += GROUP
-            if position >= end:
-                break
-        after[region] = exposed
-    return Band(first, stop)
+def _grow(graph: Graph, source: Vectors, target: Vectors, band: Band) -> Band:
+    """Expose every region that touches a source.
+
+    The target may be a step behind: each region that it lacks touches an exposed one.
+    """
+    stop = graph.reach[band.stop]
+    for at in range(graph.quads_from[band.first], graph.quads_from[stop]):
+        quad = skip(graph.quads, QUAD * at)
+        target[quad[0]] |= source[quad[1]] | source[quad[2]] | source[quad[3]] | source[quad[4]]
+    return Band(band.first, stop)
 
 
 @inline
 def _play_free_moves(
-    graph: Graph, colours: int, exposed: Vectors, finished: Vectors, band: Band
-) -> tuple[Band, Lanes]:
-    """Finish every colour that is wholly exposed, until none is. Also returns the lanes won."""
-    stop, colour, quiet = band.stop, 0, 0
-    while quiet < colours:
+    graph: Graph, scratch: Scratch, unfinished: int, exposed: Vectors, band: Band
+) -> tuple[Band, Lanes, int]:
+    """Finish every colour that is wholly exposed, until none is.
+
+    Also returns the lanes won, and how many colours are still listed as unfinished in any lane.
+    """
+    stop, place, quiet, finished = band.stop, 0, 0, scratch.finished
+    if stop <= graph.earliest_finish[0]:
+        return band, repeat(0), unfinished
+    while quiet < unfinished:
+        place = place if place < unfinished else 0
+        colour = scratch.unfinished[place]
         ready = _wholly_exposed(graph.members, colour, exposed, ~finished[colour], band.first)
-        quiet += 1
+        place, quiet = place + 1, quiet + 1
         if any_set(ready):
             finished[colour] |= ready
-            for position in range(graph.halo.starts[colour], graph.halo.starts[colour + 1]):
-                region = graph.halo.items[position]
-                if region < band.first:
-                    break
-                exposed[region] |= ready
+            position, last = graph.halo.starts[colour], graph.halo.starts[colour + 1] - 1
+            while position <= last and graph.halo.items[position] >= band.first:
+                for offset in range(_MEMBERS_A_LOOK):
+                    exposed[graph.halo.items[smaller(position + offset, last)]] |= ready
+                position += _MEMBERS_A_LOOK
             stop, quiet = graph.reach[stop], 1
-        colour = colour + 1 if colour + 1 < colours else 0
-    won = finished[0]
-    for colour in range(1, colours):
-        won &= finished[colour]
-    return Band(band.first, stop), won
+            if all_set(finished[colour]):
+                place, unfinished, quiet = place - 1, unfinished - 1, 0
+                scratch.unfinished[place] = scratch.unfinished[unfinished]
+    won = repeat(-1)
+    for place in range(unfinished):
+        won &= finished[scratch.unfinished[place]]
+    return Band(band.first, stop), won, unfinished
 
 
 @inline
 def _wholly_exposed(
-    members: Lists, colour: Colour, exposed: Vectors, lanes: Lanes, first: int
+    members: Lists, colour: Colour, exposed: Vectors, lanes: Lanes, first: Region
 ) -> Lanes:
-    for position in range(members.starts[colour], members.starts[colour + 1]):
-        region = members.items[position]
-        lanes &= exposed[region]
-        if region < first or not any_set(lanes):
-            break
+    position, last = members.starts[colour], members.starts[colour + 1] - 1
+    lanes &= exposed[members.items[position]]
+    while position < last and any_set(lanes) and members.items[position] >= first:
+        for _ in range(_MEMBERS_A_LOOK):
+            position = smaller(position + 1, last)
+            lanes &= exposed[members.items[position]]
     return lanes
+
+
+@inline
+def _count(exposed: Vectors, band: Band, digits: Vectors, most: int) -> None:
+    """Add each lane's exposed regions to its counter, by carry-save adders."""
+    ones, twos, fours, eights = digits[0], digits[1], digits[2], digits[3]
+    for region in range(band.first, band.stop, _COUNTED_AT_ONCE):
+        ones, twos, fours, low = _add_eight(skip(exposed, region), ones, twos, fours)
+        ones, twos, fours, high = _add_eight(skip(exposed, region + 8), ones, twos, fours)
+        eights, carry = _add(eights, low, high)
+        digit = 4
+        while most >> digit:
+            digits[digit], carry, digit = digits[digit] ^ carry, digits[digit] & carry, digit + 1
+    digits[0], digits[1], digits[2], digits[3] = ones, twos, fours, eights
+
+
+@inline
+def _add_eight(
+    bits: Vectors, ones: Lanes, twos: Lanes, fours: Lanes
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    ones, first = _add(ones, bits[0], bits[1])
+    ones, second = _add(ones, bits[2], bits[3])
+    twos, low = _add(twos, first, second)
+    ones, first = _add(ones, bits[4], bits[5])
+    ones, second = _add(ones, bits[6], bits[7])
+    twos, high = _add(twos, first, second)
+    fours, carry = _add(fours, low, high)
+    return ones, twos, fours, carry
+
+
+@inline
+def _add(digit: Lanes, a: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
+    return digit ^ a ^ b, a & b | digit & (a ^ b)

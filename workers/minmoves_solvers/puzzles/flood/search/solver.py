@@ -2,18 +2,23 @@
 
 import threading
 
+import numpy as np
+from numpy.typing import NDArray
+
 from minmoves_solvers.core.batch import PENDING, Boards, Results
+from minmoves_solvers.core.crew import Crew, crew_of
 from minmoves_solvers.core.meter import Meter
+from minmoves_solvers.native.span import view
 from minmoves_solvers.puzzles.flood.search import layered, word
 from minmoves_solvers.puzzles.flood.search.graph import Graph, Survey
+from minmoves_solvers.puzzles.flood.search.workspace import Scratch, Workspace
 from minmoves_solvers.puzzles.puzzle import Puzzle
+
+SHAPES_TO_COMPILE = ((2, 2), (9, 9))
 
 # Fresh pages cost milliseconds a shard, so a workspace is kept unless a search has bloated it.
 _spare = threading.local()
-_KEPT_BELOW_NODES = 5_000_000
-
-
-SHAPES_TO_COMPILE = ((2, 2), (9, 9))
+_KEPT_BELOW_NODES = 1_000_000
 
 
 def is_always_quick(_rows: int, _cols: int) -> bool:
@@ -21,25 +26,52 @@ def is_always_quick(_rows: int, _cols: int) -> bool:
 
 
 def solve(_puzzle: Puzzle, boards: Boards, meter: Meter, results: Results) -> None:
-    cells = boards.rows * boards.cols
-    if cells <= word.MAX_CELLS:
+    if boards.rows * boards.cols <= word.MAX_CELLS:
         word.solve_in_word(boards, word.Bitboards.allocate(), word.Stack.allocate(), meter, results)
     pending = results.outcome.array == PENDING
     if meter.is_used_up():
         pending &= results.nodes.array > 0
     if pending.any():
-        survey, graph = Survey.allocate(boards.rows, boards.cols), Graph.allocate(cells)
-        key = (cells, meter.memory_limit)
-        work = vars(_spare).pop("workspaces", {}).get(key) or _largest_workspace(*key)
-        layered.solve_layered(boards, survey, graph, work, layered.DIVES, meter, results)
-        if results.nodes.array.max() < _KEPT_BELOW_NODES:
-            _spare.workspaces = {key: work}
+        search_in_layers(boards, np.full(boards.total, -1), layered.SCHEDULE, meter, results)
 
 
-def _largest_workspace(cells: int, memory_bytes: int) -> layered.Workspace:
+def search_in_layers(
+    boards: Boards,
+    most_moves: NDArray[np.int64],
+    schedule: layered.Schedule,
+    meter: Meter,
+    results: Results,
+) -> Workspace:
+    """Returns the workspace as the last board left it."""
+    cells = boards.rows * boards.cols
+    key = (boards.rows, boards.cols, meter.memory_limit)
+    room = vars(_spare).pop("rooms", {}).get(key) or (
+        Survey.allocate(boards.rows, boards.cols),
+        Graph.allocate(cells),
+        _largest_workspace(cells, meter.memory_limit),
+        Scratch.allocate(cells),
+        layered.Paths.allocate(cells),
+    )
+    survey, graph, work, scratch, paths = room
+
+    def run(crew: Crew, helper: int) -> None:
+        own = Scratch.allocate(cells) if helper else scratch
+        most = view(most_moves)
+        layered.solve_layered(
+            boards, most, survey, graph, work, own, paths, schedule, crew, helper, meter, results
+        )
+
+    with crew_of(meter.threads, run) as crew:
+        run(crew, 0)
+    if results.nodes.array.max() < _KEPT_BELOW_NODES:
+        _spare.rooms = {key: room}
+    return work
+
+
+def _largest_workspace(cells: int, memory_bytes: int) -> Workspace:
     """This only reserves addresses, but the system may ration those too (`ulimit -v`)."""
     try:
-        return layered.Workspace.allocate(cells, memory_bytes)
+        return Workspace.allocate(cells, memory_bytes)
     except MemoryError:
         if memory_bytes == 0:
             raise

@@ -1,0 +1,106 @@
+"""Several threads on one board. A leader posts a job of numbered items, and all claim them in turn.
+
+What an item does must not depend on who does it, so helpers may come and go at any time.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeAlias
+
+from minmoves_solvers.native.jit import inline
+from minmoves_solvers.native.span import Ints, ints
+from minmoves_solvers.native.threads import (
+    atomic_add,
+    atomic_claim,
+    atomic_get,
+    sleep_microseconds,
+    yield_core,
+)
+
+# How many threads this task may use just now. Whoever runs it knows which cores are idle.
+allowance: ContextVar[Callable[[], int]] = ContextVar("allowance", default=lambda: 1)
+
+_LOOK_SECONDS = 0.02  # a board that is over sooner never sees a helper
+_YIELDS_BEFORE_SLEEP, _SLEEP_MICROSECONDS = 20_000, 500
+# The crew's dials, a cache line apart. Items are counted from the first job on.
+_CLAIMED, _POSTED, _FIRST_ITEM, _DONE, _WANTED, _DIALS = 0, 8, 9, 16, 24, 32
+
+Crew: TypeAlias = Ints
+
+
+@contextmanager
+def crew_of(threads: int, help_out: Callable[[Crew, int], None]) -> Iterator[Crew]:
+    """With 0 threads, as many as the allowance has. `help_out` gets its helper's number, from 1."""
+    crew, is_over = ints(_DIALS), threading.Event()
+    allowed = allowance.get() if threads == 0 else lambda: threads
+    helpers: dict[int, threading.Thread] = {}
+
+    def muster() -> None:
+        while threads > 1 or not is_over.wait(_LOOK_SECONDS):
+            crew[_WANTED] = wanted = allowed()
+            for number in range(1, wanted):
+                if number not in helpers or not helpers[number].is_alive():
+                    helpers[number] = threading.Thread(
+                        target=help_out, args=(crew, number), daemon=True
+                    )
+                    helpers[number].start()
+            if threads:
+                return
+
+    foreman = threading.Thread(target=muster, daemon=True)
+    if threads != 1:
+        foreman.start()
+    try:
+        yield crew
+    finally:
+        is_over.set()
+        if threads != 1:
+            foreman.join()
+        crew[_WANTED] = 0
+        for helper in helpers.values():
+            helper.join()
+
+
+@inline
+def post(crew: Crew, items: int) -> None:
+    crew[_FIRST_ITEM] = crew[_POSTED]
+    atomic_add(crew, _POSTED, items)
+
+
+@inline
+def claim(crew: Crew) -> int:
+    """An item of the job in hand, or -1 if none is left."""
+    while True:
+        ticket = atomic_get(crew, _CLAIMED)
+        if ticket >= atomic_get(crew, _POSTED):
+            return -1
+        if atomic_claim(crew, _CLAIMED, ticket):
+            return ticket - crew[_FIRST_ITEM]
+
+
+@inline
+def finish_item(crew: Crew) -> None:
+    atomic_add(crew, _DONE, 1)
+
+
+@inline
+def await_job_done(crew: Crew) -> None:
+    while atomic_get(crew, _DONE) < crew[_POSTED]:
+        yield_core()
+
+
+@inline
+def await_a_job(crew: Crew, helper: int) -> bool:
+    """False if this helper is no longer wanted."""
+    waits = 0
+    while helper < atomic_get(crew, _WANTED):
+        if atomic_get(crew, _CLAIMED) < atomic_get(crew, _POSTED):
+            return True
+        waits += 1
+        if waits < _YIELDS_BEFORE_SLEEP:
+            yield_core()
+        else:
+            sleep_microseconds(_SLEEP_MICROSECONDS)
+    return False
