@@ -19,8 +19,19 @@ minmoves generate fridge -o "$parts/9.csv" --size 15x15 --count 50 --seed 9 --so
 awk -F, 'BEGIN { print "id,puzzle,board" } FNR > 1 { print n++ "," $2 "," $3 }' "$parts"/*.csv |
     minmoves convert - -o sample.parquet --overwrite
 
-# The worker column would name the machine that ran this.
-minmoves solve sample.parquet -o - --engine inline |
-    sed '1!s/,"[^"]*"$/,"reference"/' |
-    minmoves convert - -o sample-answers.parquet --overwrite
+minmoves solve sample.parquet -o "$parts/answers.parquet" --engine inline
+minmoves convert "$parts/answers.parquet" -o sample-answers.parquet --reference --overwrite
 minmoves verify sample-answers.parquet
+
+picture() {
+    minmoves show "$3" --puzzle "$2" -o "../docs/variants/$1.png" --overwrite
+}
+picture press lights-out:press=knight 01010/10001/00100/10001/01010
+picture near flood:near=hex 001/012/122
+picture wrap lights-out:wrap 1101/1000/0000/1000
+picture states lights-out:states=3 010/111/010
+picture goal lights-out:goal=1 101/000/101
+picture holes 'lights-out:holes=#' '#1#/111/#1#'
+echo '{"puzzle": "buttons", "board": "1001/", "buttons": [[0, 1], [1, 3], [2, 3]]}' |
+    minmoves solve - -o "$parts/buttons.parquet"
+minmoves show "$parts/buttons.parquet" --row 0 -o ../docs/variants/buttons.png --overwrite

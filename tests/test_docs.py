@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from processes import finished
-from support import ROOT, answers
+from support import ROOT
 
 pytestmark = pytest.mark.slow
 
@@ -60,7 +60,7 @@ def test_the_readme():
     )
     assert "bin/pytest" in printed
     reference = pq.read_table("data/sample-answers.parquet")
-    assert answers(pq.read_table("build/answers.parquet")) == answers(reference)
+    assert pq.read_table("build/answers.parquet").select(reference.column_names) == reference
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])

@@ -89,7 +89,16 @@ assert "ray" not in sys.modules
 
 def test_the_public_names_are_these_and_are_documented():
     functions = {"solve", "solve_board", "solve_file"}
-    classes = {"Answer", "Summary", "MinmovesError", "InputError", "RunError", "UsageError"}
+    functions |= {"generate", "verify", "grade", "stats", "steps", "play"}
+    classes = {
+        "Grades",
+        "Answer",
+        "Summary",
+        "MinmovesError",
+        "InputError",
+        "RunError",
+        "UsageError",
+    }
     assert set(minmoves.__all__) == functions | classes | {"__version__"}
     assert all(inspect.getdoc(getattr(minmoves, name)) for name in functions | classes)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 Progress = Callable[[str, int, int], None]  # the stage, the rows done, and the rows in all
 
@@ -17,6 +18,25 @@ class Answer:
     message: str | None
     nodes: int
     solve_ns: int
+
+    # Not fields, so that a program which unpacks an answer sees what it always did.
+    if TYPE_CHECKING:
+        best_moves: ClassVar[list[int] | None]
+        solutions: ClassVar[int | None]
+    else:
+        best_moves = solutions = None
+
+    def _repr_png_(self) -> bytes | None:
+        """For notebooks."""
+        draw: Callable[[Answer], bytes] | None = vars(self).get("_draw")
+        return draw(self) if draw else None
+
+
+class Grades(NamedTuple):
+    """What `grade` returns: each answer's grade, and the summary that `--json` prints."""
+
+    table: Any
+    score: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -36,6 +56,7 @@ class Summary:
     workers: int
     busy_share: float  # of the workers' time, from 0 to 1
     trusted: int = 0  # rows whose proof or lower bound is only the word of old results
+    unlabelled: int = 0  # optimal rows for which a limit struck a label
 
     @property
     def all_proven(self) -> bool:

@@ -129,7 +129,7 @@ def test_rows_keep_their_places_across_blocks(monkeypatch):
     reference = pq.read_table(SAMPLE.with_stem("sample-answers")).take(sample["id"])
     for table in (solved_file(write("b.parquet", sample)), solve(sample)):
         assert table.select(sample.column_names) == sample
-        assert answers(table) == answers(reference)
+        assert table.select(reference.column_names) == reference
 
 
 def test_rows_that_are_huge_come_in_small_batches():

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import oracles
-from minmoves.generating import generate
+from minmoves.generating import candidates, selection
 from processes import MINMOVES, finished
 from support import refusal, solve, succeeds
 
@@ -83,7 +83,7 @@ def test_lengths_are_the_proven_ones():
 )
 def test_the_set_does_not_depend_on_batching(options, monkeypatch):
     usual = made(f"{options} --count 120 --seed 3")
-    monkeypatch.setattr(generate, "_CELLS_A_BATCH", 500)
+    monkeypatch.setattr(candidates, "_CELLS_A_BATCH", 500)
     assert made(f"{options} --count 120 --seed 3") == usual
 
 
@@ -107,7 +107,7 @@ def test_the_set_does_not_depend_on_batching(options, monkeypatch):
     ],
 )
 def test_a_request_that_cannot_be_met_ends_with_a_message(options, cause, monkeypatch):
-    monkeypatch.setattr(generate, "_PATIENCE", 1 << 20)
+    monkeypatch.setattr(selection, "_PATIENCE", 1 << 20)
     assert cause in refusal("generate", *options.split(), "-o", "set.parquet")
     assert list(Path().iterdir()) == []
 

@@ -36,7 +36,7 @@ class Memo:
 
     def solve(self, group: Group, meter: Meter) -> tuple[Results, NDArray[np.bool_]]:
         """The group's results, and which of them came from an identical board."""
-        if search_of(group.puzzle).is_always_quick(*group.shape):
+        if search_of(group.puzzle).is_always_quick(group.puzzle, *group.shape):
             return _solve(group, meter), np.zeros(len(group.cells), bool)
         encoded = group.keys().dictionary_encode()
         keys, copy_of = encoded.dictionary, encoded.indices.to_numpy()

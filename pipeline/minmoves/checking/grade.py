@@ -3,7 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -131,6 +131,8 @@ class Grader:
             given, best = group.rows_of(answers), optimum[group.positions]
             if group.puzzle.move_kind is MoveKind.COLOUR:
                 moves = colours_played(given, group, results)
+            elif group.puzzle.move_kind is MoveKind.BUTTON:
+                moves = cells_pressed(given, group.shape, replace(self._convention, style="cell"))
             else:
                 moves = cells_pressed(given, group.shape, self._convention)
             is_malformed = to_mask(moves.is_null()) & ~to_mask(given["is_claim"])

@@ -12,7 +12,7 @@ from minmoves.formats.as_text import as_text
 from minmoves_solvers.codec.columns import is_among, offsets_of, to_mask, unpack_lists
 from minmoves_solvers.codec.decoding import Decoded, decode
 from minmoves_solvers.codec.group import Group
-from minmoves_solvers.core.batch import Cells
+from minmoves_solvers.core.batch import Cells, Positions
 from minmoves_solvers.puzzles.puzzle import Puzzle
 
 NO_REASON = -1
@@ -31,15 +31,24 @@ def replay(group: Group, moves: pa.Array) -> Replay:
     """Play one list a board. A null list wins nothing."""
     offsets, items = unpack_lists(moves)
     played = items.fill_null(-1).to_numpy()
-    is_off = (played < 0) | (played >= group.puzzle.move_count(*group.shape))
+    is_off = is_illegal(group, played)
     is_legal = np.ones(len(moves), bool)
     if is_off.any():
-        is_legal, played = np.diff(offsets_of(is_off)[offsets]) == 0, np.where(is_off, 0, played)
+        is_legal, played = (
+            np.diff(offsets_of(is_off.astype(np.int64))[offsets]) == 0,
+            np.where(is_off, 0, played),
+        )
     ends = group.puzzle.after(group.cells, group.starts, offsets, played)
     return Replay(is_legal, group.puzzle.is_won(ends) & is_legal & to_mask(moves.is_valid()))
 
 
-@lru_cache(maxsize=256)
+def is_illegal(group: Group, moves: NDArray[np.integer]) -> NDArray[np.bool_]:
+    is_move = group.puzzle.is_move(*group.shape)
+    is_off = (moves < 0) | (moves >= len(is_move))
+    return np.asarray(is_off if is_move.all() else is_off | ~is_move.take(moves, mode="clip"))
+
+
+@lru_cache(maxsize=16)
 def checked_invariants(puzzle: Puzzle, rows: int, cols: int) -> Cells:
     """The puzzle's grids of weights, but only those that hold up under the rules.
 
@@ -58,6 +67,8 @@ def checked_invariants(puzzle: Puzzle, rows: int, cols: int) -> Cells:
 def reasons_unsolvable(group: Group) -> NDArray[np.intp]:
     """For each board, a checked invariant by which it differs from a won one, or NO_REASON."""
     puzzle, invariants = group.puzzle, checked_invariants(group.puzzle, *group.shape)
+    if (cut_off := puzzle.is_cut_off(Positions(group.cells, group.starts))) is not None:
+        return np.where(cut_off.any(axis=(1, 2)), 0, NO_REASON)
     if len(invariants) == 0:
         return np.full(len(group.cells), NO_REASON)
     won = weighted_sums(puzzle.won_boards(*group.shape)[:1], invariants, puzzle.states)

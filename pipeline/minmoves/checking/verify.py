@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from minmoves.checking.replay import faults_in
 from minmoves.errors import InputError
 from minmoves.execution.choice import open_engine
+from minmoves.execution.engine import Engine
 from minmoves.execution.mapping import in_turn
 from minmoves.formats.column_names import find_column, no_column
 from minmoves.records import Progress
 from minmoves.settings.job import Running
-from minmoves.tables.plan import Part, PartReader
+from minmoves.tables.plan import Part, PartReader, Plan
 from minmoves.tables.results import planned_results, read_results, results_of
 from minmoves.tables.tally import value_counts
 from minmoves_solvers.codec.columns import MISSING, NOT_WHOLE, is_among, to_mask, whole_numbers
@@ -40,10 +41,18 @@ class Findings:
     agreed: int = 0  # with the other file
     open_in_one: int = 0  # not proven in both files, but not at odds either
     met: int = 0  # expected lengths that equal the optimum
+    asked: int | None = None  # rows for which a second proof was asked
+    confirmed: int = 0
 
     def as_json(self) -> dict[str, Any]:
         counts = {status: self.statuses[status] for status in STATUSES}
-        compared = {"agreed": self.agreed, "open_in_one": self.open_in_one, "met": self.met}
+        compared = {
+            "asked": self.asked,
+            "confirmed": self.confirmed,
+            "agreed": self.agreed,
+            "open_in_one": self.open_in_one,
+            "met": self.met,
+        }
         return {
             "rows": self.statuses.total(),
             "counts": counts,
@@ -51,14 +60,21 @@ class Findings:
         } | compared
 
     def fail(self, results: pa.RecordBatch, first: int, faults: dict[int, str]) -> None:
-        id_column = find_column(results.schema.names, "id")
         for position, fault in sorted(faults.items()):
-            label = f" (id {results[id_column][position]})" if id_column else ""
-            self.report(f"row {first + position}{label}: {fault}")
+            self.report(f"{row_label(results, position, first + position)}: {fault}")
 
     def report(self, failure: str) -> None:
         self.failures += 1
         self.on_failure(failure)
+
+
+# A further check, from a caller that may run a search to get its certificates.
+Confirming = Callable[[Plan, str, Engine, Findings, Progress], None]
+
+
+def row_label(results: pa.RecordBatch, position: int, row: int) -> str:
+    id_column = find_column(results.schema.names, "id")
+    return f"row {row} (id {results[id_column][position]})" if id_column else f"row {row}"
 
 
 def verify(
@@ -68,6 +84,7 @@ def verify(
     running: Running,
     on_failure: Callable[[str], None],
     progress: Progress,
+    also: Confirming | None = None,
 ) -> Findings:
     findings = Findings(on_failure)
     with planned_results(path) as plan, open_engine(running) as engine:
@@ -81,6 +98,8 @@ def verify(
             findings.met += met
             for failure in failures:
                 findings.report(failure)
+        if also:
+            also(plan, path, engine, findings, progress)
         if against:
             other = _Other(against)
             for part in plan.parts:

@@ -26,6 +26,7 @@ for command in (
     boards.convert,
     boards.generate,
     results.verify,
+    results.steps,
     results.grade,
     results.stats,
     results.show,

@@ -43,11 +43,18 @@ def solve(
         typer.echo(json.dumps(asdict(summary) | {"all_proven": summary.all_proven}))
     if not quiet:
         say_summary(summary, _named(job.output))
-    raise typer.Exit(0 if summary.all_proven else 1)
+    raise typer.Exit(0 if summary.all_proven and not summary.unlabelled else 1)
 
 
 @with_flags_of("input", "overwrite", Reading)
-def convert(given: Given, output: options.Output, to: options.To = None) -> None:
+def convert(
+    given: Given,
+    output: options.Output,
+    to: options.To = None,
+    reference: Annotated[
+        bool, typer.Option("--reference", help="Leave out what differs from run to run.")
+    ] = False,
+) -> None:
     """Rewrite boards or results in another format.
 
     Example: minmoves convert boards.txt -o boards.parquet --puzzle flood
@@ -58,7 +65,7 @@ def convert(given: Given, output: options.Output, to: options.To = None) -> None
     from minmoves.tables.convert import convert
 
     session.announce_compiling()
-    rows = convert(job.input, output, job, to, overwrite=job.overwrite)
+    rows = convert(job.input, output, job, to, overwrite=job.overwrite, is_reference=reference)
     session.say(f"Wrote {counted(rows, 'row')} to {_named(output)}")
 
 
@@ -69,12 +76,16 @@ def generate(
         str,
         typer.Argument(
             metavar="PUZZLE",
-            help="flood, flip, lights-out or fridge.",
+            help="Such as flood or lights-out:wrap; see `minmoves puzzles`.",
             autocompletion=puzzle_names,
         ),
     ],
     output: options.Output,
-    size: Annotated[str, typer.Option(metavar="RxC", help="Rows x columns.")],
+    size: Annotated[str | None, typer.Option(metavar="RxC", help="Rows x columns.")] = None,
+    like: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Take the size, holes and buttons from its first row."),
+    ] = None,
     count: Annotated[int | None, typer.Option(min=1, metavar="N", help="How many boards.")] = None,
     seed: Annotated[
         int | None,
@@ -100,33 +111,52 @@ def generate(
             "--up-to-symmetry", help="Count rotations, reflections and recolourings as one board."
         ),
     ] = False,
+    unique: Annotated[
+        bool, typer.Option("--unique", help="Only boards with one shortest solution.")
+    ] = False,
+    split: Annotated[
+        str | None,
+        typer.Option(metavar="NAME=SHARE,...", help="Add a split column: train=0.8,test=0.2."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="None of its boards, nor their twins. May be repeated."),
+    ] = None,
+    id_prefix: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Put this before each id.")
+    ] = None,
+    shuffle: Annotated[bool, typer.Option("--shuffle", help="In a seeded order.")] = False,
     to: options.To = None,
 ) -> None:
     """Make a set of distinct boards.
 
     Example: minmoves generate flood -o boards.parquet --size 14x14 --count 1000 --seed 1
     """
-    if every == (count is not None) or (count is not None and seed is None):
-        raise UsageError("give either --count and --seed, or --all")
-    job = Job(size=size, **given)
-    assert job.size is not None
-    from minmoves.generating.generate import Request, write_set
-    from minmoves.tables.flags import puzzle_named
+    from minmoves.generating.generate import write_set
+    from minmoves.generating.request import request_for
 
-    request = Request(
-        puzzle=puzzle_named(puzzle),
-        shape=job.size,
+    job = Job(**given)
+    request = request_for(
+        puzzle,
+        size=size,
         count=count,
-        seed=seed or 0,
+        seed=seed,
+        every=every,
+        length=length,
+        split=split,
+        like=like,
         colours=colors,
         solvable=solvable,
-        lengths=_lengths(length),
         balanced=balanced,
         up_to_symmetry=up_to_symmetry,
+        unique=unique,
+        exclude=exclude or (),
+        id_prefix=id_prefix,
+        shuffle=shuffle,
     )
     session.announce_compiling()
     with progress_display() as progress:
-        made = write_set(request, job, output, to, progress, overwrite=job.overwrite)
+        made = write_set(request, job, output, to, progress)
     session.say(f"Wrote {counted(made, 'board')} to {_named(output)}")
 
 
@@ -150,16 +180,6 @@ def compile_kernels() -> None:
     session.announce_compiling()
     compile_everything()
     session.say("Every kernel is compiled.")
-
-
-def _lengths(text: str | None) -> range | None:
-    if text is None:
-        return None
-    match = re.fullmatch(r"\s*([0-9]{1,9})(?:\s*\.\.\s*([0-9]{1,9}))?\s*", text)
-    lengths = range(int(match[1]), int(match[2] or match[1]) + 1) if match else None
-    if not lengths:
-        raise UsageError(f"--length must be a number or a rising range such as 5..9, not {text!r}")
-    return lengths
 
 
 def _named(output: str | None) -> str:

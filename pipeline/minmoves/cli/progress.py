@@ -82,6 +82,8 @@ def say_summary(summary: Summary, output: str) -> None:
     if summary.busy_share:
         where = "on Ray" if summary.engine == "ray" else "inline"
         say(f"  workers     {summary.workers} {where}, {summary.busy_share:.0%} busy")
+    if summary.unlabelled:
+        say(f"A limit struck the labels of {counted(summary.unlabelled, 'row')}.")
     if not summary.all_proven:
         say("Some rows are not proven; their message column says why.")
 

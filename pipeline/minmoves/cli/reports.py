@@ -18,10 +18,23 @@ from minmoves.formats.as_text import json_text
 from minmoves.formats.judge_problems import PROBLEMS
 from minmoves.formats.registry import FORMATS
 from minmoves.reporting.frames import Frame, Storyboard
+from minmoves_solvers.puzzles.options import HOLE
 from minmoves_solvers.puzzles.registry import PUZZLES
 
 _BAR_WIDTH = 40
 _MOST_BARS = 30
+_VARIANTS = [
+    (
+        "press=P",
+        "plus, x, square, hex, knight, or a stencil of 0 and 1",
+        "lights-out:press=010/101/010",
+    ),
+    ("near=P", "Which cells touch: plus, square or hex", "flood:near=hex"),
+    ("wrap", "Opposite edges meet", "flip:wrap"),
+    ("states=K", "A press adds 1 modulo K, from 2 to 10", "lights-out:states=3,wrap"),
+    ("goal=G", "The value, or the whole board, to end on", "fridge:goal=1"),
+    ("holes=C", "The symbol of what is no cell", "flood:holes=#"),
+]
 
 
 def _console() -> Console:
@@ -47,6 +60,7 @@ def print_catalog() -> None:
 
     sections = {
         "Puzzle": [(puzzle.name, puzzle.rule, puzzle.example) for puzzle in PUZZLES.values()],
+        "Variant": _VARIANTS,
         "Format": [
             (name, known.about, known.example)
             for name, known in FORMATS.items()
@@ -82,10 +96,10 @@ def say_findings(findings: Findings, against: str | None, expect: str | None) ->
         f"Proven by the rules alone: {wins:,} boards are won by their moves, and "
         f"{statuses['unsolvable']:,} cannot be won."
     )
-    say(
-        "Not proven here: that a solution is the shortest. A replay cannot show that; solving "
-        "again and using --against can confirm it."
-    )
+    if findings.asked is None:
+        say("Not proven here: that a solution is the shortest. --minimal proves that too.")
+    else:
+        say(f"A second proof finds no shorter solution for {counted(findings.confirmed, 'row')}.")
 
 
 def print_score(score: dict[str, Any]) -> None:
@@ -153,17 +167,22 @@ def print_story(story: Storyboard) -> None:
         console.print(Columns(frames, padding=(1, 2), equal=True))
     else:  # wrapping would scramble the board
         console.print(*frames, sep="\n\n", soft_wrap=True)
-    console.print(f"\n{story.note}")
+    words = [f"{story.symbols[value]} is {word}" for value, word in story.legend.items() if word]
+    console.print(f"\n{story.note}" + f" {', '.join(words)}." * bool(words))
 
 
 def _frame_text(story: Storyboard, frame: Frame) -> Text:
     """Each cell shows its symbol, and a marked one brackets, so that colour is never needed."""
     text = Text(frame.caption, no_wrap=True)
-    for values, marks in zip(frame.cells.tolist(), frame.marked.tolist(), strict=True):
-        text.append("\n")
+    for row, (values, marks) in enumerate(
+        zip(frame.cells.tolist(), frame.marked.tolist(), strict=True)
+    ):
+        text.append("\n" + " " * (3 * row // 2 * story.is_hexagonal))
         for value, is_marked in zip(values, marks, strict=True):
             ink, paper = Color.from_rgb(*story.ink_on(value)), Color.from_rgb(*story.colours[value])
             style = Style(color=ink, bgcolor=paper)
             symbol = story.symbols[value]
-            text.append(f"[{symbol}]" if is_marked else f" {symbol} ", style)
+            text.append(
+                f"[{symbol}]" if is_marked else f" {symbol} ", None if value == HOLE else style
+            )
     return text

@@ -8,12 +8,12 @@ import typer
 
 from minmoves.cli import options, session
 from minmoves.cli.flags import Given, with_flags_of
-from minmoves.cli.progress import progress_display
+from minmoves.cli.progress import counted, progress_display
 from minmoves.errors import UsageError
-from minmoves.settings.job import Job, Notation, Running
+from minmoves.settings.job import Job, Labelling, Notation, Running
 
 
-@with_flags_of("engine", "workers", "address")
+@with_flags_of(Running)
 def verify(
     given: Given,
     results: options.Results,
@@ -24,6 +24,17 @@ def verify(
     expect: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="Compare with your own lengths, such as par."),
+    ] = None,
+    minimal: Annotated[
+        bool, typer.Option("--minimal", help="Also prove that no shorter solution exists.")
+    ] = False,
+    sample: Annotated[
+        int | None, typer.Option(metavar="N", help="Prove that for so many rows only.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="S", help="Chooses the sample.")] = 0,
+    certificates: Annotated[
+        str | None,
+        typer.Option(metavar="FOLDER", help="Keep the proofs there, or check those that are."),
     ] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -37,12 +48,36 @@ def verify(
     session.announce_compiling()
     failures: list[str] = []
     on_failure = failures.append if as_json else typer.echo
+    running, also = Running(**given), None
+    if minimal or sample is not None or certificates is not None:
+        from minmoves.solving.minimality import minimality_of
+
+        also = minimality_of(running, sample, seed, certificates, is_wanted=minimal)
     with progress_display() as progress:
-        findings = verify(results, against, expect, Running(**given), on_failure, progress)
+        findings = verify(results, against, expect, running, on_failure, progress, also)
     if as_json:
         print_json(findings.as_json() | {"failures": failures})
     say_findings(findings, against, expect)
     raise typer.Exit(1 if findings.failures else 0)
+
+
+@with_flags_of("overwrite", Labelling, Running)
+def steps(given: Given, results: options.Results, output: options.Output) -> None:
+    """Write each position along each optimal solution, with its distance to go.
+
+    Example: minmoves steps answers.parquet -o positions.parquet --with best_moves
+    """
+    from minmoves.solving.steps import write_steps
+
+    session.announce_compiling()
+    with progress_display() as progress:
+        written, passed, unlabelled = write_steps(results, output, Job(**given), progress)
+    session.say(f"Wrote {counted(written, 'position')} to {output}")
+    if passed:
+        session.say(f"Passed over {counted(passed, 'row')} without an optimal solution.")
+    if unlabelled:
+        session.say(f"A limit struck the labels of {counted(unlabelled, 'position')}.")
+    raise typer.Exit(1 if unlabelled else 0)
 
 
 def grade(

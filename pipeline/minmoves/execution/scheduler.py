@@ -24,7 +24,7 @@ from minmoves.errors import RunError
 from minmoves.execution.engine import CannotReachError, Engine, WorkerCrashedError, WorkerLostError
 from minmoves.execution.work import Errand, Work
 from minmoves.records import COMPILING
-from minmoves.settings.job import Running
+from minmoves.settings.job import Labelling, Running
 from minmoves_solvers.codec.pieces import unanswered
 from minmoves_solvers.core.limits import Limits
 from minmoves_solvers.shard import Report, Shard
@@ -128,13 +128,16 @@ class Scheduler:
         seconds = min(max(_OVERRUN * share, _LEAST_SHARE), 2) * self.shard_seconds()
         if work.last_death:  # before a board takes the blame, the same task is tried without it
             work = work.split(0)[0]
+        labels = running.labels if isinstance(running, Labelling) else ()
         return Shard(
-            self._run, work.standing_alone(), work.rows, limits, seconds, self._may_compile
+            self._run, work.standing_alone(), work.rows, limits, seconds, self._may_compile, labels
         )
 
     def learn(
         self, rows: int, busy_seconds: float, solver_seconds: float, *, shipped: bool
     ) -> None:
+        if isinstance(self.running, Labelling) and self.running.labels:
+            solver_seconds = busy_seconds  # the meter does not see their searches
         self._reported_at, rows = time.perf_counter(), max(1, rows)
         self.usage.busy_seconds += busy_seconds
         self.usage.solver_seconds += solver_seconds
@@ -204,7 +207,7 @@ class Scheduler:
         if count > 1 and sum(len(w.rows) for w in held if isinstance(w, Work)) == self.rows_left:
             self._queue[-1], ranked = last.split(len(last.rows) - count)
             shard = self.shard_of(ranked)
-            brief = replace(shard, run="", limits=replace(shard.limits, nodes=1))
+            brief = replace(shard, run="", limits=replace(shard.limits, nodes=1), labels=())
             self._glimpse = self._send(self.engine, brief, ranked)
 
     def _receive_errand(self, future: Future[Any], errand: Errand) -> None:

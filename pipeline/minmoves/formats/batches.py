@@ -115,3 +115,14 @@ def _joined(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
 
 def without_rows(schema: pa.Schema) -> pa.RecordBatch:
     return pa.record_batch([pa.nulls(0, kind) for kind in schema.types], schema=schema)
+
+
+def taken(batch: pa.RecordBatch, positions: NDArray[np.integer]) -> pa.RecordBatch:
+    """Arrow cannot take from a column of views."""
+    columns = [
+        plain(column).take(positions).cast(column.type)
+        if "_view" in str(column.type)
+        else column.take(positions)
+        for column in batch.columns
+    ]
+    return pa.record_batch(columns, schema=batch.schema)

@@ -6,14 +6,13 @@ from urllib.parse import quote
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from minmoves.errors import UsageError
 from minmoves.formats.as_text import as_text
-from minmoves.formats.batches import without_rows
+from minmoves.formats.batches import taken, without_rows
 from minmoves.formats.column_names import find_column, no_column
 from minmoves.storage.datasets import HIVE_NULL, ORDER_COLUMN, Partitioned
-from minmoves_solvers.codec.columns import group_positions, plain, plain_type
+from minmoves_solvers.codec.columns import group_positions, plain_type
 
 MOST_VALUES = 1000
 
@@ -71,14 +70,3 @@ def rejoined(
     if not blocks:
         return without_rows(spread.schema)
     return taken(pa.concat_batches(blocks), pc.sort_indices(pa.concat_arrays(orders)).to_numpy())
-
-
-def taken(batch: pa.RecordBatch, positions: NDArray[np.integer]) -> pa.RecordBatch:
-    """Arrow cannot take from a column of views."""
-    columns = [
-        plain(column).take(positions).cast(column.type)
-        if "_view" in str(column.type)
-        else column.take(positions)
-        for column in batch.columns
-    ]
-    return pa.record_batch(columns, schema=batch.schema)

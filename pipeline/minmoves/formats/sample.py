@@ -11,7 +11,7 @@ _MARKUP = re.compile(r"\s*<(?:[?!]|[A-Za-z][\w:.-]*[\s/>])")
 
 
 def has_comments(reading: Reading) -> bool:
-    return "#" not in (reading.symbols or "")
+    return "#" not in f"{reading.symbols}{reading.puzzle}"  # as a symbol, or as a hole
 
 
 def is_comment(line: str, reading: Reading) -> bool:

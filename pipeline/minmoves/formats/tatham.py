@@ -1,6 +1,7 @@
 """Game IDs from Simon Tatham's Flood (`WxH:cells,limit`) and Flip (`WxH:matrix,grid`)."""
 
 import re
+import string
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -15,10 +16,14 @@ from minmoves.settings.job import Reading
 from minmoves.storage.sources import Source
 from minmoves.storage.text import numbered_lines
 from minmoves_solvers import MAX_SIDE
+from minmoves_solvers.codec.decoding import WIRING_COLUMN
 
 LOOKS_LIKE = re.compile(r"[0-9]+x[0-9]+[a-z0-9]*[:#]")
 _GAME_ID = re.compile(r"([0-9]{1,9})x([0-9]{1,9})(?:[a-z][a-z0-9]*)?:([0-9A-Za-z]+),([0-9A-Fa-f]+)")
 _SCHEMA = pa.schema({"puzzle": pa.string(), "board": pa.string(), "move_limit": pa.int64()})
+
+
+_WIRING = pa.field(WIRING_COLUMN, pa.list_(pa.list_(pa.int16())))
 
 
 def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
@@ -30,7 +35,12 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
             except ValueError as error:
                 raise source.error(str(error), number) from None
 
-    return record_batches(games(), _SCHEMA)
+    for batch in record_batches(games(), _SCHEMA.append(_WIRING)):
+        yield (
+            batch.drop_columns(_WIRING.name)
+            if batch[_WIRING.name].null_count == len(batch)
+            else batch
+        )
 
 
 def _game(text: str, puzzle: str | None) -> dict[str, Any]:
@@ -47,15 +57,26 @@ def _game(text: str, puzzle: str | None) -> dict[str, Any]:
     is_plus = is_flip and body.lower() == _plus_matrix(rows, cols)
     # On a tiny board both can fit, and only the plus press tells them apart.
     if is_plus and not (is_flood and puzzle == "flood"):
-        bits = f"{int(tail, 16):0{4 * len(tail)}b}"[:cells]
-        return {"puzzle": "lights-out", "board": in_rows(bits, cols)}
-    if is_flood:
+        return {"puzzle": "lights-out", "board": in_rows(_bits(tail)[:cells], cols)}
+    if is_flood and not (is_flip and puzzle == "buttons"):
         return {"puzzle": "flood", "board": in_rows(body.lower(), cols), "move_limit": int(tail)}
     if is_flip:
-        raise ValueError(
-            "the game's matrix is not the plus press, the only one that minmoves solves"
+        matrix = np.frombuffer(_bits(body).encode(), np.uint8)[: cells * cells].reshape(
+            cells, cells
         )
+        buttons = [np.flatnonzero(row == ord("1")).tolist() for row in matrix]
+        return {
+            "puzzle": "buttons",
+            "board": in_rows(_bits(tail)[:cells], cols),
+            WIRING_COLUMN: buttons,
+        }
     raise ValueError(f"the ID's length fits neither a {cols}x{rows} Flood nor Flip game")
+
+
+def _bits(digits: str) -> str:
+    if not set(digits) <= set(string.hexdigits):
+        raise ValueError("a Flip game's matrix must be hexadecimal")
+    return f"{int(digits, 16):0{4 * len(digits)}b}"
 
 
 @lru_cache(maxsize=8)

@@ -1,6 +1,8 @@
 """One result told as frames, for `show` to draw in the terminal or as a picture."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +18,12 @@ from minmoves.checking.replay import (
 from minmoves.errors import InputError
 from minmoves_solvers.codec.decoding import decode
 from minmoves_solvers.codec.group import Group
+from minmoves_solvers.codec.palettes import palette_of
+from minmoves_solvers.core.batch import Positions
+from minmoves_solvers.puzzles.options import HOLE
 from minmoves_solvers.puzzles.puzzle import Rgb
+
+PAPER = (255, 255, 255)
 
 
 class Frame(NamedTuple):
@@ -32,6 +39,8 @@ class Storyboard:
     note: str  # what the marks mean
     symbols: str
     colours: list[Rgb]
+    legend: dict[int, str]  # each value that is shown, with its word if it has one
+    is_hexagonal: bool
     is_proven: bool
 
     def ink_on(self, value: int) -> Rgb:
@@ -51,18 +60,34 @@ def tell(result: pa.RecordBatch, where: str) -> Storyboard:
     own_symbols = result["symbols"][0].as_py() if "symbols" in result.schema.names else None
     symbols = str(own_symbols or "").strip()
     symbols += puzzle.alphabets[0][len(symbols) :]
+    colours, words = puzzle.colours(symbols), palette_of(result)
+    colours = [_colour_called(word) or usual for word, usual in zip_longest(words, colours)]
+    symbols = symbols.ljust(HOLE) + (puzzle.holes or " ")
     if status == "unsolvable":
         frames, note = _reason(group, symbols)
     else:
         frames, note = _steps(group, result["moves"][0].as_py() or [], symbols)
+    shown = np.unique([frame.cells for frame in frames]).tolist()
     return Storyboard(
+        legend={
+            value: words[value] if value < len(words) else "" for value in shown if value != HOLE
+        },
+        is_hexagonal=puzzle.is_hexagonal,
         headline=f"{puzzle.name} {rows}x{cols}: {_verdict(result, status)}",
         frames=frames,
         note=note,
         symbols=symbols,
-        colours=puzzle.colours(symbols),
+        colours=colours + [PAPER] * (HOLE + 1 - len(colours)),
         is_proven=status in ("optimal", "unsolvable"),
     )
+
+
+def _colour_called(word: str | None) -> Rgb | None:
+    from PIL import ImageColor
+
+    with suppress(ValueError):
+        return ImageColor.getrgb("".join((word or "").split()))[:3]
+    return None
 
 
 def _verdict(result: pa.RecordBatch, status: str) -> str:
@@ -76,6 +101,9 @@ def _verdict(result: pa.RecordBatch, status: str) -> str:
 
 
 def _reason(group: Group, symbols: str) -> tuple[list[Frame], str]:
+    if (cut_off := group.puzzle.is_cut_off(Positions(group.cells, group.starts))) is not None:
+        note = "Holes cut the marked cells off from the start."
+        return [Frame("the reason", group.cells[0], cut_off[0] != 0)], note
     invariants, cells = checked_invariants(group.puzzle, *group.shape), group.cells[0]
     weights, states = invariants[reasons_unsolvable(group)[0]], group.puzzle.states
     marked, won = weights.astype(bool), group.puzzle.won_boards(*group.shape)[0]

@@ -8,12 +8,14 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from minmoves.reporting.frames import Frame, Storyboard
+from minmoves_solvers.puzzles.options import HOLE
 
 FORMATS = ("png", "gif")
 _PAPER, _INK = (255, 255, 255), (30, 34, 42)
 _MARGIN, _LINE, _CHARACTER = 14, 20, 7
 _SHEET_WIDTH, _MOST_SHEET_PIXELS = 900, 40_000_000
 _LABELLED_FROM = 14  # pixels a cell
+_SAFE_COLOURS = 7
 _STEP_MS, _END_MS = 600, 2000
 
 
@@ -21,7 +23,9 @@ def write_picture(story: Storyboard, file: IO[bytes], image_format: str) -> None
     shape = story.frames[0].cells.shape
     side = 360 if image_format == "gif" or len(story.frames) == 1 else 150
     affordable = math.isqrt(_MOST_SHEET_PIXELS // (len(story.frames) * math.prod(shape)))
-    scale = max(2, min(max(6, side // max(shape)), 40, affordable))
+    # Hue alone cannot tell many colours apart, so cells are then large enough for symbols.
+    least = _LABELLED_FROM if len(story.legend) > _SAFE_COLOURS else 6
+    scale = max(2, min(max(least, side // max(shape)), 40, affordable))
     panels = [_panel(story, frame, scale) for frame in story.frames]
     if image_format == "png":
         _sheet(story, panels).save(file, "PNG", optimize=True)
@@ -32,24 +36,69 @@ def write_picture(story: Storyboard, file: IO[bytes], image_format: str) -> None
 
 
 def _panel(story: Storyboard, frame: Frame, scale: int) -> Image.Image:
-    pixels = np.array(story.colours, np.uint8)[frame.cells].repeat(scale, 0).repeat(scale, 1)
-    if scale >= 6:
-        pixels[scale - 1 :: scale] = pixels[:, scale - 1 :: scale] = _PAPER
-    width = max(pixels.shape[1], _CHARACTER * max(len(other.caption) for other in story.frames))
-    panel = Image.new("RGB", (width, pixels.shape[0] + _LINE), _PAPER)
-    panel.paste(Image.fromarray(pixels), (0, _LINE))
+    (rows, cols), slant = frame.cells.shape, scale / 2 * story.is_hexagonal
+    pitch = scale * (math.sqrt(3) / 2 if story.is_hexagonal else 1)  # from row to row
+    width = max(
+        cols * scale + (rows - 1) * slant, _CHARACTER * max(len(f.caption) for f in story.frames)
+    )
+    top = _LINE + scale / 10 * story.is_hexagonal
+    panel = Image.new(
+        "RGB", (math.ceil(width), math.ceil(2 * top - _LINE + (rows - 1) * pitch + scale)), _PAPER
+    )
     draw, font = ImageDraw.Draw(panel), ImageFont.load_default(max(scale // 2, 9))
     draw.text((0, 0), frame.caption, _INK, ImageFont.load_default(13))
-    is_labelled = scale >= _LABELLED_FROM and story.symbols.isascii()
-    for row, col in np.argwhere(frame.marked | is_labelled).tolist():
-        value, left, top = frame.cells[row, col], col * scale, row * scale + _LINE
+    if not story.is_hexagonal:
+        pixels = np.array(story.colours, np.uint8)[frame.cells].repeat(scale, 0).repeat(scale, 1)
+        if scale >= 6:
+            pixels[scale - 1 :: scale] = pixels[:, scale - 1 :: scale] = _PAPER
+        panel.paste(Image.fromarray(pixels), (0, _LINE))
+    is_labelled = scale >= _LABELLED_FROM
+    for row, col in np.argwhere(
+        (frame.marked | is_labelled | story.is_hexagonal) & (frame.cells != HOLE)
+    ).tolist():
+        value, reach = frame.cells[row, col], (scale - 2) / 2
+        x, y = col * scale + row * slant + reach, top + row * pitch + reach
+        if story.is_hexagonal:
+            draw.regular_polygon(
+                (x, y, max(1, (scale - 1) / math.sqrt(3))), 6, 30, story.colours[value]
+            )
         if is_labelled:
-            centre = (left + (scale - 1) / 2, top + (scale - 1) / 2)
-            draw.text(centre, story.symbols[value], story.ink_on(value), font, anchor="mm")
+            draw.text((x, y), _label(story, value), story.ink_on(value), font, anchor="mm")
         if frame.marked[row, col]:
-            box = (left, top, left + scale - 2, top + scale - 2)
+            box = (x - reach, y - reach, x + reach, y + reach)
             draw.ellipse(box, outline=story.ink_on(value), width=max(1, scale // 12))
     return panel
+
+
+def _label(story: Storyboard, value: int) -> str:
+    """The font has only plain characters."""
+    return story.symbols[value] if story.symbols.isascii() else np.base_repr(value, 36).lower()
+
+
+def _legend(story: Storyboard, width: int) -> Image.Image:
+    step = (
+        _LINE
+        + 6
+        + _CHARACTER
+        * max((len(word[:20]) + bool(word) for word in story.legend.values()), default=0)
+    )
+    across = max(1, width // step)
+    legend = Image.new(
+        "RGB", (width, (_LINE + 4) * math.ceil(len(story.legend) / across) + 1), _PAPER
+    )
+    draw, font = ImageDraw.Draw(legend), ImageFont.load_default(13)
+    for place, (value, word) in enumerate(story.legend.items()):
+        x, y = place % across * step, place // across * (_LINE + 4)
+        draw.rectangle((x, y, x + _LINE - 2, y + _LINE - 2), story.colours[value], _INK)
+        draw.text(
+            (x + _LINE / 2, y + _LINE / 2),
+            _label(story, value),
+            story.ink_on(value),
+            font,
+            anchor="mm",
+        )
+        draw.text((x + _LINE + 2, y + _LINE / 2), word[:20], _INK, font, anchor="lm")
+    return legend
 
 
 def _sheet(story: Storyboard, panels: list[Image.Image]) -> Image.Image:
@@ -62,7 +111,10 @@ def _sheet(story: Storyboard, panels: list[Image.Image]) -> Image.Image:
     )
     top = _MARGIN + _LINE * len(headline) + _MARGIN // 2
     bottom = top + math.ceil(len(panels) / across) * step_y
+    legend = _legend(story, width - 2 * _MARGIN)
+    bottom += legend.height
     sheet = Image.new("RGB", (width, bottom + _LINE * len(note) + _MARGIN // 2), _PAPER)
+    sheet.paste(legend, (_MARGIN, bottom - legend.height))
     draw = ImageDraw.Draw(sheet)
     draw.multiline_text((_MARGIN, _MARGIN), "\n".join(headline), _INK, ImageFont.load_default(15))
     draw.multiline_text((_MARGIN, bottom), "\n".join(note), _INK, ImageFont.load_default(13))

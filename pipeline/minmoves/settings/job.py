@@ -44,6 +44,27 @@ class Notation:
         affects_answers=True,
     )
 
+    palette: Setting[str | Sequence[str] | None, tuple[str, ...] | None] = Setting(
+        values.to_palette,
+        "up to 36 different words for 0, 1, 2, ..., such as red,green,#00f",
+        "The words for 0, 1, 2, ... in lists and spaced grids: red,green,#00f.",
+        "WORDS",
+        affects_answers=True,
+    )
+
+
+@dataclass(kw_only=True)
+class Labelling:
+    labels: Setting[str | Sequence[str] | None, tuple[str, ...]] = Setting(
+        values.to_labels,
+        "best_moves, solutions or both",
+        "Add the columns best_moves, solutions or both.",
+        "LABELS",
+        default=(),
+        flags=("--with",),
+        affects_answers=True,
+    )
+
 
 @dataclass(kw_only=True)
 class TableNotation(Notation):
@@ -60,9 +81,9 @@ class TableNotation(Notation):
 @dataclass(kw_only=True)
 class Reading(TableNotation):
     puzzle: Setting[str | None, str | None] = Setting(
-        values.to_word,
+        values.to_puzzle,
         "a puzzle's name",
-        "flood, flip, lights-out or fridge, unless a column says.",
+        "Such as flood or lights-out:wrap, unless a column says; see `minmoves puzzles`.",
         "P",
         affects_answers=True,
     )
@@ -188,7 +209,7 @@ class Keeping:
 
 
 @dataclass(kw_only=True)
-class Job(Running, Reading, Keeping):
+class Job(Running, Reading, Labelling, Keeping):
     panel: ClassVar[str | None] = None
 
     input: Setting[Paths, tuple[str, ...]] = Setting(

@@ -109,3 +109,24 @@ def to_workers(value: Any) -> int:
 
 def to_threads(value: Any) -> int:
     return int(_checked(to_count(value), 1 <= to_count(value) <= MOST_THREADS))
+
+
+def to_puzzle(value: Any) -> str:
+    """An option's symbol keeps its case."""
+    return to_text(value).strip() if ":" in to_text(value) else to_word(value)
+
+
+def to_labels(value: Any) -> tuple[str, ...]:
+    known = ("best_moves", "solutions")
+    text = value if isinstance(value, str) else ",".join(value)
+    wanted = set(text.lower().replace("-", "_").replace(",", " ").split())
+    return tuple(name for name in _checked(known, wanted <= set(known)) if name in wanted)
+
+
+def to_palette(value: Any) -> tuple[str, ...]:
+    words = tuple(
+        to_text(word).strip() for word in (value.split(",") if isinstance(value, str) else value)
+    )
+    is_fine = 0 < len({word.lower() for word in words}) == len(words) <= 36
+    _checked(words, is_fine and not re.search(r"[,/|]", "".join(words)))
+    return words

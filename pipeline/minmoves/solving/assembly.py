@@ -1,6 +1,6 @@
 """Putting results, which arrive in any order, back beside the rows that they belong to."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,13 +8,14 @@ import pyarrow as pa
 
 from minmoves.errors import RunError
 from minmoves.formats.batches import without_rows
-from minmoves_solvers.codec.pieces import PIECE_SCHEMA, RESULT_SCHEMA
+from minmoves_solvers.codec.pieces import LABEL_SCHEMA, RESULT_SCHEMA, joined_pieces
 
 
-def in_order(pieces: Iterable[pa.RecordBatch], first: int, stop: int) -> pa.RecordBatch:
+def in_order(
+    pieces: Iterable[pa.RecordBatch], first: int, stop: int, labels: Sequence[str] = ()
+) -> pa.RecordBatch:
     """The result columns for a range of rows. Each row is placed by its number, or none is."""
-    parts = list(pieces) or [without_rows(PIECE_SCHEMA)]
-    results = parts[0] if len(parts) == 1 else pa.concat_batches(parts)
+    results = joined_pieces(pieces, labels)
     rows = results["row"].to_numpy() - first
     if not np.array_equal(rows, np.arange(stop - first)):
         places = np.full(stop - first, -1)
@@ -27,7 +28,11 @@ def in_order(pieces: Iterable[pa.RecordBatch], first: int, stop: int) -> pa.Reco
         if len(wanted) > len(places):
             raise RunError(f"a row from {first} to {stop - 1} has two results")
         results = results.take(places)
-    return results.drop_columns("row").cast(RESULT_SCHEMA)
+    return results.drop_columns("row").cast(_result_schema(results.schema.names))
+
+
+def _result_schema(labels: Sequence[str]) -> pa.Schema:
+    return pa.schema([*RESULT_SCHEMA, *(label for label in LABEL_SCHEMA if label.name in labels)])
 
 
 def joined(
@@ -40,8 +45,10 @@ def joined(
     )
 
 
-def joined_schema(boards: pa.Schema, carried: dict[str, str]) -> pa.Schema:
-    return joined(without_rows(boards), carried, without_rows(RESULT_SCHEMA)).schema
+def joined_schema(
+    boards: pa.Schema, carried: dict[str, str], labels: Sequence[str] = ()
+) -> pa.Schema:
+    return joined(without_rows(boards), carried, without_rows(_result_schema(labels))).schema
 
 
 def read_ahead(blocks: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -16,10 +16,9 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 
-from minmoves.formats.batches import without_rows
 from minmoves.storage.packing import pack, unpack
 from minmoves.storage.places import Place, Url, write_whole
-from minmoves_solvers.codec.pieces import PIECE_SCHEMA
+from minmoves_solvers.codec.pieces import joined_pieces
 
 _MAGIC = b"MMPIECE1"
 _HEADER = struct.Struct("<8sQI")  # the magic, the payload's length, its checksum
@@ -95,7 +94,7 @@ def records_in(
 
 def one_each(pieces: Iterable[pa.RecordBatch], first: int, stop: int) -> pa.RecordBatch:
     """One result for each of these rows that has any, in order."""
-    results = pa.concat_batches([without_rows(PIECE_SCHEMA), *pieces])
+    results = joined_pieces(pieces)
     rows = results["row"].to_numpy() - first
     wanted, places = np.flatnonzero((rows >= 0) & (rows < stop - first)), np.full(stop - first, -1)
     places[rows[wanted]] = wanted

@@ -64,6 +64,7 @@ class PartTask:
     folder: WorkFolder
     destination: Destination
     retries_bounded: bool
+    labels: tuple[str, ...] = ()
     assignments: tuple[Assignment, ...] = ()
     template: Shard | None = None  # None to solve nothing
     seconds: float = 0  # after this, rows are handed back, and no other part is begun
@@ -166,7 +167,7 @@ class PartTask:
         pieces: list[pa.RecordBatch],
         journal: Journal,
     ) -> Receipt:
-        results, tally = in_order(pieces, part.first, part.first + part.rows), Tally()
+        results, tally = in_order(pieces, part.first, part.first + part.rows, self.labels), Tally()
         tally.add(results)
         if _may_be_retried(tally.as_json()):  # its other rows must then be found again
             journal.add(one_each(pieces, part.first, part.first + part.rows))
@@ -191,4 +192,4 @@ class PartTask:
 
 
 def _may_be_retried(tally: dict[str, Any]) -> bool:
-    return bool(tally["counts"]["bounded"] or tally["counts"]["failed"])
+    return bool(tally["counts"]["bounded"] or tally["counts"]["failed"] or tally["unlabelled"])

@@ -28,6 +28,7 @@ from minmoves.solving.work_folder import INPUT_CHANGED, Receipt, discard_parts
 from minmoves.storage.packing import pack
 from minmoves.tables.plan import Part, Plan
 from minmoves.tables.tally import Tally
+from minmoves_solvers.codec.pieces import joined_pieces
 
 log = logging.getLogger(__name__)
 
@@ -192,7 +193,7 @@ class PartRun:
         opened.pieces.append(piece)
         opened.rows_left -= len(piece)
         if opened.rows_left <= 0:
-            results = pack(pa.concat_batches(self._open.pop(opened.part.index).pieces)).to_pybytes()
+            results = pack(joined_pieces(self._open.pop(opened.part.index).pieces)).to_pybytes()
             self.scheduler.add(
                 self._errand([Assignment(opened.part, finished=(opened.checksum, results))], 0)
             )

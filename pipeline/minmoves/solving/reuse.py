@@ -10,7 +10,7 @@ from minmoves.execution.scheduler import Scheduler
 from minmoves.execution.work import Work
 from minmoves.formats.batches import with_column
 from minmoves.solving.assembly import joined
-from minmoves.solving.in_memory import solve_blocks
+from minmoves.solving.in_memory import labelled, solve_blocks
 from minmoves.solving.old_answers import OldAnswer, OldAnswers
 from minmoves.tables.results import carried_names
 from minmoves_solvers import SOLVER_REVISION
@@ -29,7 +29,9 @@ class Reuse:
     trusted: int = 0  # rows whose proof or bound is only an old file's word
     refuted: int = 0
 
-    def take_over(self, work: Work, scheduler: Scheduler) -> pa.RecordBatch:
+    def take_over(
+        self, work: Work, scheduler: Scheduler, labeller: Scheduler | None
+    ) -> pa.RecordBatch:
         """A piece with those of the boards whose old proofs stand up to a brief search."""
         boards, known = work.boards, self.old.of(work.boards)
         proven = {at: old for at, old in known.items() if not old.is_open}
@@ -56,7 +58,8 @@ class Reuse:
                     self.trusted += 1
         self.refuted += len(refuted)
         self.reused += len(proven)
-        return _piece_of(work.rows[list(proven)], list(proven.values()))
+        piece = _piece_of(work.rows[list(proven)], list(proven.values()))
+        return labelled(labeller, work.boards_of(piece), piece) if labeller else piece
 
     def at_least_as_good(self, piece: pa.RecordBatch, boards: pa.RecordBatch) -> pa.RecordBatch:
         """The piece, with the old moves and bounds wherever they beat those of its open rows."""

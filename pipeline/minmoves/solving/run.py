@@ -77,8 +77,8 @@ class _Run:
         output = enter(claim_output(name, [*job.input, *job.reuse], overwrite=job.overwrite))
         sources = enter(open_sources(job.input))
         plan = enter(planned_boards(sources, job, output.folder))
-        carried = carried_names(plan.schema.names)
-        schema = joined_schema(plan.schema, carried)
+        carried = carried_names(plan.schema.names, job.labels)
+        schema = joined_schema(plan.schema, carried, job.labels)
         write([], schema, io.BytesIO())  # to hear now of a column that the format cannot hold
         old_run = None
         if output.old_folder:
@@ -107,8 +107,8 @@ class _Run:
         least_parts = _PARTS_A_SHARE * dataset.shares if job.part else 1
         spool_folder = dataset.work if isinstance(dataset.work, Path) else scratch
         plan = enter(planned_boards(enter(open_sources(job.input)), job, spool_folder, least_parts))
-        carried = carried_names(plan.schema.names)
-        schema = joined_schema(plan.schema, carried)
+        carried = carried_names(plan.schema.names, job.labels)
+        schema = joined_schema(plan.schema, carried, job.labels)
         column = job.partition_by and partitioned.check_column(schema, job.partition_by)
         table_writer(name, "parquet")([], schema, io.BytesIO())
         ties: dict[str, Any] = {"partition_by": column} if column else {}
@@ -149,6 +149,7 @@ class _Run:
             resumed=self.resumed,
             reused=self.reuse.reused if self.reuse else 0,
             trusted=self.reuse.trusted if self.reuse else 0,
+            unlabelled=self.tally.unlabelled,
             wall_seconds=time.perf_counter() - self.started_at,
             solver_seconds=times.total_ns / 1e9,
             median_ns=times.percentile(0.5),
@@ -174,14 +175,20 @@ class _Run:
         destination: Destination,
         old_run: first_release.OldRun | None = None,
     ) -> list[Receipt]:
-        task = PartTask(plan.reader, folder, destination, retries_bounded=self.reuse is not None)
+        task = PartTask(plan.reader, folder, destination, self.reuse is not None, self.job.labels)
         with open_engine(self.job) as engine, closing(InlineEngine()) as driver:
             heirs: list[Heir] = [old_run.results_for] if old_run else []
             if self.reuse:
                 brief = Scheduler(
-                    engine, replace(self.job, time_limit=0, node_limit=CHECKING_NODES)
+                    engine, replace(self.job, time_limit=0, node_limit=CHECKING_NODES, labels=())
                 )
-                heirs.append(partial(self.reuse.take_over, scheduler=brief))
+                heirs.append(
+                    partial(
+                        self.reuse.take_over,
+                        scheduler=brief,
+                        labeller=Scheduler(engine, self.job) if self.job.labels else None,
+                    )
+                )
             improve = self.reuse.at_least_as_good if self.reuse else None
             scheduler = Scheduler(engine, self.job, self.usage, driver)
             run = PartRun(plan, parts, task, scheduler, heirs, improve)

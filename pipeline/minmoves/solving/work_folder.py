@@ -22,7 +22,7 @@ from minmoves.solving.journal import Journal, one_each, records_in
 from minmoves.storage.datasets import PartFile
 from minmoves.storage.places import Place, files_under, remove_tree, write_whole
 from minmoves.tables.plan import Part
-from minmoves_solvers.codec.columns import is_among
+from minmoves_solvers.codec.columns import is_among, to_mask
 
 FORMAT_VERSION = 2
 DESCRIPTION = "job.json"
@@ -70,12 +70,17 @@ class WorkFolder:
             of_input, _, limits = name.rpartition("-")[0].partition("-")
             if not self._fits(of_input, checksum):
                 continue
-            retried = ["failed"] + ["bounded"] * (retries_bounded or limits != self.limits)
+            is_new_try = retries_bounded or limits != self.limits
             content = (self._journals(part.index) / name).read_bytes()
             for _, piece in records_in(content, self._seed(checksum)):
                 is_damaged |= piece is None
                 if piece is not None:
-                    pieces.append(piece.filter(pa.array(~is_among(piece["status"], *retried))))
+                    # A row has a message only if it is no board or something is left open.
+                    is_open = to_mask(piece["message"].is_valid()) & ~is_among(
+                        piece["status"], "invalid"
+                    )
+                    is_retried = is_among(piece["status"], "failed") | (is_open & is_new_try)
+                    pieces.append(piece.filter(pa.array(~is_retried)))
         return one_each(pieces, part.first, part.first + part.rows), is_damaged
 
     def receipt(self, index: int, checksum: str, *, retries_bounded: bool) -> Receipt | None:
@@ -88,7 +93,8 @@ class WorkFolder:
         except (FileNotFoundError, ValueError, LookupError, TypeError):
             return None
         is_retried = counts["failed"] or (
-            counts["bounded"] and (retries_bounded or receipt.limits != self.limits)
+            (counts["bounded"] or receipt.tally["unlabelled"])
+            and (retries_bounded or receipt.limits != self.limits)
         )
         return (
             receipt

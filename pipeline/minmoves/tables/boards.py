@@ -23,7 +23,7 @@ from minmoves_solvers.codec.columns import (
     plain,
     plain_type,
 )
-from minmoves_solvers.codec.decoding import BOARD_COLUMNS
+from minmoves_solvers.codec.decoding import BOARD_COLUMNS, KNOWN_LENGTH, WIRING_COLUMN
 from minmoves_solvers.codec.notation import symbols_problem, without_giants
 from minmoves_solvers.codec.pieces import ANSWER_COLUMNS, RESULT_SCHEMA, RUN_FIGURES
 from minmoves_solvers.puzzles.registry import find_puzzle
@@ -39,6 +39,8 @@ def check_reading(reading: Reading) -> None:
         raise UsageError(problem)
     if reading.start is not None and not puzzle.has_start:
         raise UsageError(f"{puzzle.name} has no start cell")
+    if reading.palette and len(reading.palette) > puzzle.states:
+        raise UsageError(f"{puzzle.name} has {puzzle.states} values, but --palette has more words")
 
 
 def planned_boards(
@@ -67,7 +69,7 @@ def checked(batch: pa.RecordBatch, reading: Reading, where: str, first_row: int)
         elif reading.puzzle is None and (len(batch) or first_row):
             raise InputError("it does not say which puzzle it holds; name one with --puzzle")
         for name in set(BOARD_COLUMNS[1:]).intersection(batch.schema.names):
-            if pa.types.is_nested(batch[name].type):
+            if pa.types.is_nested(batch[name].type) and name != "palette":
                 raise InputError(f"the column {name!r} holds {batch[name].type}, not single values")
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
@@ -76,7 +78,11 @@ def checked(batch: pa.RecordBatch, reading: Reading, where: str, first_row: int)
 
 def for_workers(batch: pa.RecordBatch) -> pa.RecordBatch:
     """Only the columns that say what a board is."""
-    columns = {name: plain(batch[name]) for name in BOARD_COLUMNS if name in batch.schema.names}
+    columns = {
+        name: plain(batch[name])
+        for name in (*BOARD_COLUMNS, WIRING_COLUMN, KNOWN_LENGTH)
+        if name in batch.schema.names
+    }
     return pa.record_batch(columns | {"board": without_giants(columns["board"])})
 
 

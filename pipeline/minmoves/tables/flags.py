@@ -10,9 +10,8 @@ from minmoves.formats.batches import with_column
 from minmoves.settings.job import Reading
 from minmoves_solvers.codec.columns import MISSING, plain, whole_numbers
 from minmoves_solvers.codec.decoding import BOARD_COLUMNS, decode
-from minmoves_solvers.codec.refusals import unknown_puzzle
 from minmoves_solvers.puzzles.puzzle import Puzzle
-from minmoves_solvers.puzzles.registry import find_puzzle
+from minmoves_solvers.puzzles.registry import puzzle_called
 
 
 def with_flags(batch: pa.RecordBatch, reading: Reading) -> pa.RecordBatch:
@@ -20,7 +19,14 @@ def with_flags(batch: pa.RecordBatch, reading: Reading) -> pa.RecordBatch:
     rows, cols = reading.size or (None, None)
     puzzle = puzzle_named(reading.puzzle).name if reading.puzzle else None
     start = (MISSING, MISSING) if reading.start == "center" else reading.start or (None, None)
-    values = (puzzle, rows, cols, *start, reading.symbols)
+    values = (
+        puzzle,
+        rows,
+        cols,
+        *start,
+        reading.symbols,
+        reading.palette and ",".join(reading.palette),
+    )
     if "puzzle" not in batch.schema.names and puzzle is None:  # only a table without rows
         batch = batch.append_column("puzzle", pa.nulls(len(batch), pa.string()))
     for name, value in zip(BOARD_COLUMNS[1:], values, strict=True):
@@ -33,7 +39,7 @@ def with_flags(batch: pa.RecordBatch, reading: Reading) -> pa.RecordBatch:
 
 def _with_centres(batch: pa.RecordBatch) -> pa.RecordBatch:
     centres = np.full((2, len(batch)), MISSING)
-    for group in decode(batch.drop_columns(["start_row", "start_col"])).groups:
+    for group in decode(batch.drop_columns(["start_row", "start_col"]), checks_starts=False).groups:
         if group.puzzle.has_start:
             centres[:, group.positions] = np.array(group.shape)[:, None] // 2
     for name, centre in zip(("start_row", "start_col"), centres, strict=True):
@@ -56,7 +62,7 @@ def _filled(batch: pa.RecordBatch, name: str, values: pa.Array) -> pa.RecordBatc
 
 
 def puzzle_named(name: str) -> Puzzle:
-    puzzle = find_puzzle(name)
-    if puzzle is None:
-        raise UsageError(unknown_puzzle(name))
+    puzzle = puzzle_called(name)
+    if isinstance(puzzle, str):
+        raise UsageError(puzzle)
     return puzzle

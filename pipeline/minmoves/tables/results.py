@@ -32,7 +32,13 @@ from minmoves_solvers.codec.columns import (
     unpack_lists,
     whole_numbers,
 )
-from minmoves_solvers.codec.pieces import ANSWER_COLUMNS, RESULT_SCHEMA, RUN_FIGURES, STATUSES
+from minmoves_solvers.codec.pieces import (
+    ANSWER_COLUMNS,
+    LABEL_SCHEMA,
+    RESULT_SCHEMA,
+    RUN_FIGURES,
+    STATUSES,
+)
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +59,7 @@ def results_in(sources: Sequence[Source], where: str) -> Iterator[tuple[int, pa.
     for source in sources:
         for batch in read_table(source, Reading()):
             if len(results := _prepared(batch, source, first)):
-                yield first, _completed(results, where, first)
+                yield first, completed(results, where, first)
                 first += len(batch)
 
 
@@ -68,7 +74,7 @@ def planned_results(path: str, least_parts: int = 1) -> Iterator[Plan]:
 
 def results_of(reader: PartReader, part: Part, where: str) -> Iterator[tuple[int, pa.RecordBatch]]:
     for first, block in numbered(reader.blocks(part), part.first) if part.rows else ():
-        yield first, _completed(block, where, first)
+        yield first, completed(block, where, first)
 
 
 def _prepared(batch: pa.RecordBatch, source: Source, first: int) -> pa.RecordBatch:
@@ -82,7 +88,7 @@ def _prepared(batch: pa.RecordBatch, source: Source, first: int) -> pa.RecordBat
     return checked(batch, Reading(), source.name, first)
 
 
-def _completed(batch: pa.RecordBatch, where: str, first: int) -> pa.RecordBatch:
+def completed(batch: pa.RecordBatch, where: str, first: int) -> pa.RecordBatch:
     results = with_typed_results(batch, where, first)
     for name, blank in RUN_FIGURES.items():
         if name not in batch.schema.names:
@@ -101,8 +107,12 @@ def result_row(path: str, row: int) -> pa.RecordBatch:
 
 
 def with_typed_results(batch: pa.RecordBatch, where: str, first_row: int) -> pa.RecordBatch:
-    for name in sorted(set(RESULT_SCHEMA.names).intersection(batch.schema.names)):
-        column, kind = batch[name], RESULT_SCHEMA.field(name).type
+    kinds = {field.name: field.type for field in (*RESULT_SCHEMA, *LABEL_SCHEMA)}
+    for name in (
+        *sorted(set(RESULT_SCHEMA.names) & set(batch.schema.names)),
+        *own_labels(batch.schema.names),
+    ):
+        column, kind = batch[name], kinds[name]
         if column.type == kind and name != "status":
             continue
         typed, is_wrong = _typed(column, name, kind)
@@ -144,7 +154,7 @@ def parse_moves(column: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
 
 
 def _typed(column: pa.Array, name: str, kind: pa.DataType) -> tuple[pa.Array, NDArray[np.bool_]]:
-    if name == "moves":
+    if is_list(kind):
         return parse_moves(column)
     if pa.types.is_integer(kind):
         numbers = whole_numbers(column)
@@ -160,12 +170,23 @@ def _typed(column: pa.Array, name: str, kind: pa.DataType) -> tuple[pa.Array, ND
     return text, np.zeros(len(column), bool)
 
 
-def carried_names(names: Sequence[str]) -> dict[str, str]:
+def own_labels(names: Sequence[str]) -> list[str]:
+    """Those that a run added come after its answers. Any others are the input's."""
+    later = names[names.index("message") :] if has_results(names) else ()
+    return [name for name in LABEL_SCHEMA.names if name in later]
+
+
+def carried_names(names: Sequence[str], labels: Sequence[str] = ()) -> dict[str, str]:
     """The input's columns that go on into the result, and what each is called there."""
-    ours = set(RESULT_SCHEMA.names)
-    if has_results(names):
-        return {name: name for name in names if name not in ours}
-    carried = {name: unused_name(name, names) if name in ours else name for name in names}
+    ours = {*RESULT_SCHEMA.names, *labels}
+    replaced = (
+        ours.intersection([*RESULT_SCHEMA.names, *own_labels(names)]) if has_results(names) else ()
+    )
+    carried = {
+        name: unused_name(name, names) if name in ours else name
+        for name in names
+        if name not in replaced
+    }
     for name, new_name in carried.items():
         if new_name != name:
             log.warning("the input's column %r is kept as %r", name, new_name)

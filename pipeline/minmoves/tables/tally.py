@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from minmoves_solvers.codec.columns import to_mask
-from minmoves_solvers.codec.pieces import STATUSES
+from minmoves_solvers.codec.columns import is_among, to_mask
+from minmoves_solvers.codec.pieces import STATUSES, UNLABELLED
 
 _BUCKETS_AN_OCTAVE = 64  # so a percentile is right to within 1%
 
@@ -38,7 +38,7 @@ class Times:
 
 class Tally:
     def __init__(self) -> None:
-        self.rows = 0
+        self.rows = self.unlabelled = 0
         self.times = Times()
         self._statuses: Counter[str] = Counter()
 
@@ -46,6 +46,8 @@ class Tally:
         """Times are of the boards that a solver really worked on."""
         self.rows += len(results)
         self._statuses.update(value_counts(results["status"]))
+        if "message" in results.schema.names and results["message"].null_count < len(results):
+            self.unlabelled += int(is_among(results["message"], UNLABELLED).sum())
         times = results["solve_ns"].fill_null(0).to_numpy()
         self.times.add(times[(times > 0) & ~to_mask(results["cached"])])
 
@@ -57,12 +59,13 @@ class Tally:
             self.times.total_ns,
             self.times.slowest_ns,
         ]
-        return {"counts": self.counts, "times": times}
+        return {"counts": self.counts, "times": times, "unlabelled": self.unlabelled}
 
     def add_json(self, other: dict[str, Any]) -> None:
         used, counts, total_ns, slowest_ns = other["times"]
         self.rows += sum(other["counts"].values())
         self._statuses.update(other["counts"])
+        self.unlabelled += other["unlabelled"]
         self.times.buckets[np.array(used, np.intp)] += np.array(counts, np.int64)
         self.times.total_ns += total_ns
         self.times.slowest_ns = max(self.times.slowest_ns, slowest_ns)

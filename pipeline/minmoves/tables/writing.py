@@ -71,6 +71,8 @@ def _bare_boards(blocks: Blocks, where: str) -> Iterator[tuple[int, pa.RecordBat
             if len(kinds) > 1:
                 names = " and ".join(sorted(kinds))
                 raise InputError(f"{where} mixes {names}, which only a table can hold")
+            if group.puzzle.has_wiring:
+                raise InputError(f"{where} has buttons, which only a table can hold")
             has_starts |= bool(group.starts.any())
         yield first, block, decoded.groups
     if has_starts:

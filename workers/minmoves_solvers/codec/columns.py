@@ -83,7 +83,13 @@ def whole_numbers(column: pa.Array) -> NDArray[np.int64]:
     elif pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
         text = pc.utf8_trim_whitespace(column)
         missing |= is_among(text, "")
-        digits = pc.struct_field(pc.extract_regex(text, r"^(?P<n>[0-9]{1,18})(?:[.,]0{0,2})?$"), 0)
+        digits = pc.struct_field(
+            pc.extract_regex(
+                text,
+                r"^(?P<n>[0-9]{1,18}|[1-8][0-9]{18}|9[01][0-9]{17}|9223372036854775807)(?:[.,]0{0,2})?$",
+            ),
+            0,
+        )
         values = digits.cast(pa.int64()).fill_null(NOT_WHOLE).to_numpy().copy()
     elif pa.types.is_primitive(column.type) or pa.types.is_decimal(column.type):
         values = _whole_floats(column)

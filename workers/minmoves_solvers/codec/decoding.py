@@ -1,6 +1,10 @@
 """The input table's columns as validated boards, grouped by puzzle and shape."""
 
-from dataclasses import dataclass, field
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -21,24 +25,31 @@ from minmoves_solvers.codec.columns import (
 )
 from minmoves_solvers.codec.group import Group
 from minmoves_solvers.codec.notation import FLAT_OR_ONE_ROW, MAX_BOARD_BYTES, Fault, Scan
-from minmoves_solvers.codec.refusals import Refusals, unknown_puzzle
+from minmoves_solvers.codec.palettes import with_words_as_symbols
+from minmoves_solvers.codec.refusals import Refusals
 from minmoves_solvers.core.batch import Cells
+from minmoves_solvers.puzzles.options import HOLE
 from minmoves_solvers.puzzles.puzzle import Puzzle
-from minmoves_solvers.puzzles.registry import find_puzzle
+from minmoves_solvers.puzzles.registry import puzzle_called
 
 NUMBER_COLUMNS = ("rows", "cols", "start_row", "start_col")
-BOARD_COLUMNS = ("board", "puzzle", *NUMBER_COLUMNS, "symbols")
+BOARD_COLUMNS = ("board", "puzzle", *NUMBER_COLUMNS, "symbols", "palette")
+WIRING_COLUMN = "buttons"
+# With this column the boards are only labelled. It has each one's proven length, or null for none.
+KNOWN_LENGTH = "known length"
 
 
 @dataclass
 class Decoded:
     groups: list[Group] = field(default_factory=list)
     problems: dict[int, str] = field(default_factory=dict)  # by position: why it is not a board
+    checks_starts: bool = True
 
 
-def decode(table: pa.RecordBatch) -> Decoded:
+def decode(table: pa.RecordBatch, *, checks_starts: bool = True) -> Decoded:
     """Needs the columns `board` and `puzzle`, and heeds the rest of BOARD_COLUMNS."""
-    decoded = Decoded()
+    decoded = Decoded(checks_starts=checks_starts)
+    table, misspelled = with_words_as_symbols(table)
     names, name_of = distinct_text(table["puzzle"])
     alphabets, alphabet_of = [""], np.zeros(len(table), np.int32)
     if "symbols" in table.schema.names:
@@ -47,14 +58,42 @@ def decode(table: pa.RecordBatch) -> Decoded:
     columns = pa.record_batch({name: plain(table[name]) for name in used})
     for positions in group_positions(name_of.astype(np.int64) * len(alphabets) + alphabet_of):
         name, symbols = names[name_of[positions[0]]], alphabets[alphabet_of[positions[0]]]
-        puzzle = find_puzzle(name)
-        problem = notation.symbols_problem(puzzle, symbols) if puzzle else unknown_puzzle(name)
-        if puzzle is None or problem:
+        puzzle = puzzle_called(name)
+        problem = puzzle if isinstance(puzzle, str) else notation.symbols_problem(puzzle, symbols)
+        if isinstance(puzzle, str) or problem:
             decoded.problems.update(dict.fromkeys(positions.tolist(), str(problem)))
-        else:
-            part = columns if len(positions) == len(table) else columns.take(positions)
-            _Part(part, positions, puzzle, symbols, decoded).decode()
+            continue
+        for game, own in _by_wiring(puzzle, table, positions):
+            part = columns if len(own) == len(table) else columns.take(own)
+            _Part(part, own, game, symbols, decoded).decode()
+    decoded.problems |= misspelled
     return decoded
+
+
+def _by_wiring(
+    puzzle: Puzzle, table: pa.RecordBatch, positions: NDArray[np.intp]
+) -> Iterator[tuple[Puzzle, NDArray[np.intp]]]:
+    if not puzzle.has_wiring or WIRING_COLUMN not in table.schema.names:
+        yield puzzle.wired([]), positions
+        return
+    column = plain(table[WIRING_COLUMN]).take(positions)
+    if is_list(column.type):
+        column = pa.array(map(partial(json.dumps, default=str), column.to_pylist()), pa.string())
+    texts, text_of = distinct_text(column)
+    for members in group_positions(text_of):
+        yield puzzle.wired(_buttons_in(texts[text_of[members[0]]])), positions[members]
+
+
+def _buttons_in(text: str) -> list[list[int]]:
+    """Empty if these are no lists of whole numbers."""
+    with suppress(ValueError, TypeError, OverflowError, RecursionError):
+        buttons = json.loads(text.replace("(", "[").replace(",)", "]").replace(")", "]"))
+        if all(
+            isinstance(cells, list) and all(cell == int(cell) for cell in cells)
+            for cells in buttons
+        ):
+            return [list(map(int, cells)) for cells in buttons]
+    return []
 
 
 @dataclass
@@ -93,11 +132,17 @@ class _Part:
         given_rows, given_cols, start_row, start_col = given.values()
         count, found_rows = scan.cell_count.array, scan.rows.array
         rows = _rows_of(count, found_rows, given_rows, given_cols)
+        if self.puzzle.has_wiring:  # its shape means nothing, so a flat board may be one row
+            rows = np.where((rows == 0) | ((found_rows <= 0) & (rows > MAX_SIDE)), 1, rows)
         cols = count // np.maximum(rows, 1)
         fits = (rows * cols == count) & (count > 0) & (scan.fault.array == Fault.NONE)
         fits &= (given_rows == MISSING) | (given_rows == rows)
         fits &= (given_cols == MISSING) | (given_cols == cols)
-        valid = fits & (rows <= MAX_SIDE) & (cols <= MAX_SIDE)
+        valid = (
+            fits
+            & (rows <= MAX_SIDE)
+            & (cols <= np.where(rows == 1, self.puzzle.longest_row, MAX_SIDE))
+        )
         starts = np.zeros(len(count), np.int16)
         if self.puzzle.has_start:
             inside = (start_row >= 0) & (start_row < rows) & (start_col >= 0) & (start_col < cols)
@@ -110,11 +155,26 @@ class _Part:
             reason = refusals.reason(index, shape, numbers)
             self.decoded.problems[int(self.positions[index])] = reason
         chosen = np.flatnonzero(wanted & valid)
-        for members in group_positions((rows * (MAX_SIDE + 1) + cols)[chosen]):
+        for members in group_positions((cols * (MAX_SIDE + 1) + rows)[chosen]):
             indices = chosen[members]
             cells = _cells_of(scan, indices, int(rows[indices[0]]), int(cols[indices[0]]))
-            group = Group(self.puzzle, self.positions[indices], cells, starts[indices])
+            self._admit(Group(self.puzzle, self.positions[indices], cells, starts[indices]))
+
+    def _admit(self, group: Group) -> None:
+        if misfit := self.puzzle.misfit(*group.shape):
+            self.decoded.problems.update(dict.fromkeys(group.positions.tolist(), misfit))
+            return
+        if not (self.puzzle.holes and self.decoded.checks_starts):
             self.decoded.groups.append(group)
+            return
+        flat = group.cells.reshape(len(group.cells), -1)
+        is_off = (flat[np.arange(len(flat)), group.starts] == HOLE) & self.puzzle.has_start
+        self.decoded.problems.update(
+            dict.fromkeys(group.positions[is_off].tolist(), "it starts on a hole")
+        )
+        group = group.subset(~is_off)
+        for puzzle, members in self.puzzle.by_layout(group.cells) if len(group.cells) else ():
+            self.decoded.groups.append(replace(group.subset(members), puzzle=puzzle))
 
 
 def _cells_of(scan: Scan, indices: NDArray[np.intp], rows: int, cols: int) -> Cells:

@@ -1,14 +1,17 @@
 """Boards once they are decoded: cells, with the rows that they came from."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from minmoves_solvers.codec.columns import rows_as_binary
 from minmoves_solvers.core.batch import Cells
+from minmoves_solvers.puzzles.options import HOLE
 from minmoves_solvers.puzzles.puzzle import Puzzle
 
 
@@ -40,17 +43,27 @@ class Group:
     def keys(self) -> pa.Array:
         """Bytes that are equal exactly for identical boards, however they were written."""
         count = len(self.cells)
-        label = np.frombuffer(bytes(self.shape) + self.puzzle.name.encode() + b":", np.uint8)
+        label = np.frombuffer(b"%d,%d," % self.shape + _shortened(self.puzzle.key) + b":", np.uint8)
         starts = self.starts.astype("<i2").view(np.uint8).reshape(count, 2)
         cells = self.cells.reshape(count, self.shape[0] * self.shape[1])
         return rows_as_binary(np.hstack([np.tile(label, (count, 1)), starts, cells]))
 
     def texts(self) -> pa.Array:
-        return rows_joined(np.frombuffer(self.puzzle.alphabets[0].encode(), np.uint8)[self.cells])
+        symbols = np.frombuffer(self.puzzle.alphabets[0].ljust(HOLE + 1, "#").encode(), np.uint8)
+        texts = rows_joined(symbols[self.cells])
+        return pc.replace_substring(texts, "#", self.puzzle.holes) if self.puzzle.holes else texts
 
     def as_table(self) -> pa.RecordBatch:
         names = pa.repeat(self.puzzle.name, len(self.cells))
-        return pa.record_batch({"puzzle": names, "board": self.texts()})
+        columns = {"puzzle": names, "board": self.texts()}
+        if self.puzzle.has_wiring:
+            wiring = pa.scalar(vars(self.puzzle)["buttons"], pa.list_(pa.list_(pa.int16())))
+            columns["buttons"] = pa.repeat(wiring, len(self.cells))
+        return pa.record_batch(columns)
+
+
+def _shortened(key: bytes) -> bytes:
+    return key if len(key) <= 64 else hashlib.sha256(key).digest()
 
 
 def rows_joined(symbols: NDArray[np.uint8]) -> pa.Array:

@@ -10,9 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from minmoves_solvers.codec.columns import is_list, is_text, offsets_of, unpack_lists, whole_numbers
+from minmoves_solvers.codec.columns import (
+    NOT_WHOLE,
+    is_list,
+    is_text,
+    offsets_of,
+    to_mask,
+    unpack_lists,
+    whole_numbers,
+)
 from minmoves_solvers.native.jit import entry, inline
 from minmoves_solvers.native.span import Ints, ints, skip, view
+from minmoves_solvers.puzzles.options import HOLE
 from minmoves_solvers.puzzles.puzzle import Puzzle
 
 MAX_BOARD_BYTES = 32_768  # 64x64 cells, with room for any spacing and brackets
@@ -22,7 +31,9 @@ SEPARATORS = "/|"
 _SPACE, _NEWLINE, _RETURN, _SEPARATOR, _UNKNOWN = range(251, 256)
 _FIRST_SPECIAL_BIT = 128  # each of those has it, and no value does
 _STAND_INS = [chr(code) for code in range(1, 128) if not chr(code).isspace()]
-_NUMBERS = r"\[\s*[0-9]{1,2}(?:[\s,]+[0-9]{1,2})*\s*\]"
+_LISTED_HOLE = 125  # in place of -1
+_NUMBER = r"(?:[0-9]{1,2}|-1)"
+_NUMBERS = rf"\[\s*{_NUMBER}(?:[\s,]+{_NUMBER})*\s*\]"
 BRACKETED = rf"^\s*(?:{_NUMBERS}|\[\s*{_NUMBERS}(?:[\s,]*{_NUMBERS})*\s*\])\s*$"
 
 
@@ -49,8 +60,10 @@ class Scan(NamedTuple):
 def symbols_problem(puzzle: Puzzle, symbols: str) -> str | None:
     """Why these characters cannot stand for the puzzle's cell values, if they cannot."""
     most = len(puzzle.alphabets[0])
-    if len(symbols) > most or (most == 2 and len(symbols) == 1):
-        allowed = "2" if most == 2 else f"at most {most}"
+    if puzzle.holes and puzzle.holes in symbols:
+        return f"the symbols {symbols[:40]!r} include {puzzle.holes}, which stands for a hole"
+    if len(symbols) > most or (0 < len(symbols) < most and not puzzle.usual_colours):
+        allowed = f"at most {most}" if puzzle.usual_colours else most
         return f"{puzzle.name} takes {allowed} symbols, but {symbols[:40]!r} has {len(symbols)}"
     if len(set(symbols)) < len(symbols):
         return f"the symbols {symbols!r} repeat a character"
@@ -67,7 +80,7 @@ def symbol_values(puzzle: Puzzle, symbols: str) -> dict[str, int]:
     lenient = {symbol.swapcase(): value for symbol, value in exact.items() if symbol.isascii()}
     if "-" in exact:
         lenient["\N{MINUS SIGN}"] = exact["-"]  # as copied from a typeset statement
-    return lenient | exact
+    return lenient | exact | ({puzzle.holes: HOLE} if puzzle.holes else {})
 
 
 def number_values(puzzle: Puzzle, symbols: str) -> dict[int, int]:
@@ -127,6 +140,7 @@ def scan_bracketed(boards: pa.Array, puzzle: Puzzle, symbols: str) -> Scan:
     text = boards.cast(pa.large_string())
     text = pc.replace_substring_regex(text, r"\][\s,]*[\[\]]", f" {_SEPARATOR} ")
     text = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, r"[\[\],]", " "))
+    text = pc.replace_substring(text, "-1", str(_LISTED_HOLE))
     offsets, numbers = unpack_lists(pc.utf8_split_whitespace(text))
     return _scan(offsets, numbers.cast(pa.uint8()).to_numpy(), _number_meanings(puzzle, symbols))
 
@@ -155,7 +169,9 @@ def _lists_as_bytes(boards: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.uin
     offsets, items = unpack_lists(boards)
     row_offsets, numbers = unpack_lists(items) if is_list(items.type) else (None, items)
     values = whole_numbers(numbers)
-    data = np.where((values >= 0) & (values < _SPACE), values, _UNKNOWN)
+    data = np.where((values >= 0) & (values < _LISTED_HOLE), values, _UNKNOWN)
+    if (values == NOT_WHOLE).any():
+        data[to_mask(pc.equal(numbers.cast(pa.float64(), safe=False), -1))] = _LISTED_HOLE
     if row_offsets is None:
         return offsets, data.astype(np.uint8)
     with_separators = np.insert(data.astype(np.uint8), row_offsets[1:], _SEPARATOR)
@@ -165,7 +181,7 @@ def _lists_as_bytes(boards: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.uin
 def _number_meanings(puzzle: Puzzle, symbols: str) -> NDArray[np.uint8]:
     values, meanings = number_values(puzzle, symbols), np.full(256, _UNKNOWN, np.uint8)
     meanings[list(values)] = list(values.values())
-    meanings[_SEPARATOR] = _SEPARATOR
+    meanings[_SEPARATOR], meanings[_LISTED_HOLE] = _SEPARATOR, HOLE if puzzle.holes else _UNKNOWN
     return meanings
 
 

@@ -1,5 +1,7 @@
 """Answers as Arrow columns, in the compact form in which they travel and are recorded."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -27,6 +29,7 @@ RESULT_SCHEMA = pa.schema(
 # These differ from run to run, and a result file may do without them. They then read as this.
 RUN_FIGURES = {"nodes": 0, "solve_ns": 0, "cached": False, "worker": ""}
 ANSWER_COLUMNS = tuple(name for name in RESULT_SCHEMA.names if name not in RUN_FIGURES)
+LABEL_SCHEMA = pa.schema({"best_moves": pa.list_(pa.int16()), "solutions": pa.int64()})
 _CODED = pa.dictionary(pa.int8(), pa.string())
 # A piece holds the results of any rows, each with its number in the input.
 PIECE_SCHEMA = pa.schema(
@@ -35,7 +38,28 @@ PIECE_SCHEMA = pa.schema(
 )
 
 _STATUS_OF = np.full(len(Outcome), STATUSES.index("bounded"), np.int8)
-_STATUS_OF[[Outcome.OPTIMAL, Outcome.UNSOLVABLE]] = 0, 1
+_STATUS_OF[[Outcome.OPTIMAL, Outcome.UNSOLVABLE, Outcome.UNPLANNED]] = (
+    0,
+    1,
+    STATUSES.index("failed"),
+)
+
+
+def joined_pieces(pieces: Iterable[pa.RecordBatch], labels: Iterable[str] = ()) -> pa.RecordBatch:
+    """With these labels and whichever any of them has, null where one lacks them."""
+    pieces = list(pieces) or [pa.RecordBatch.from_pylist([], PIECE_SCHEMA)]
+    wanted = {
+        *labels,
+        *(name for piece in pieces for name in piece.schema.names[len(PIECE_SCHEMA) :]),
+    }
+    for label in (label for label in LABEL_SCHEMA if label.name in wanted):
+        pieces = [
+            p
+            if label.name in p.schema.names
+            else p.append_column(label, pa.nulls(len(p), label.type))
+            for p in pieces
+        ]
+    return pieces[0] if len(pieces) == 1 else pa.concat_batches(pieces)
 
 
 def make_piece(
@@ -69,7 +93,7 @@ def answered(
     worker: str,
 ) -> pa.RecordBatch:
     outcomes = results.outcome.array
-    no_moves = outcomes == Outcome.UNSOLVABLE
+    no_moves = (outcomes == Outcome.UNSOLVABLE) | (outcomes == Outcome.UNPLANNED)
     offsets = offsets_of(np.where(no_moves, 0, results.length.array))
     moves = ints(int(offsets[-1]), np.int16)
     _pack_moves(results.moves, results.moves.size // len(rows), view(offsets), moves)
@@ -77,6 +101,7 @@ def answered(
         Outcome.TIME_LIMIT: f"the time limit of {limits.seconds:g} s ended the search",
         Outcome.NODE_LIMIT: f"the node limit of {limits.nodes:,} ended the search",
         Outcome.MEMORY_LIMIT: "the memory limit ended the search",
+        Outcome.UNPLANNED: "planning this game at this size exceeds the time or the memory limit",
     }
     messages = pa.nulls(len(rows), pa.string())
     if outcomes.max() > Outcome.UNSOLVABLE:
@@ -100,3 +125,6 @@ def _pack_moves(spaced: Ints, stride: int, offsets: Ints, packed: Ints) -> None:
     for index in range(offsets.size - 1):
         for move in range(offsets[index + 1] - offsets[index]):
             packed[offsets[index] + move] = spaced[index * stride + move]
+
+
+UNLABELLED = "a limit ended the search for its labels"

@@ -16,16 +16,10 @@ from minmoves_solvers.codec.notation import (
     symbol_values,
 )
 from minmoves_solvers.puzzles.puzzle import Puzzle
-from minmoves_solvers.puzzles.registry import PUZZLES
 
 _EXPONENT = re.compile(r"\s*\d([.,]\d+)?[eE]\+\d+\s*|\s*\d+\.0\s*")
 _LARGEST = f"the largest is {MAX_SIDE}x{MAX_SIDE}"
 _LOST_ZEROS = "; if it went through a spreadsheet as a number, it may have lost leading zeros"
-
-
-def unknown_puzzle(name: str) -> str:
-    problem = f"unknown puzzle {name[:40]!r}" if name else "no puzzle is named"
-    return f"{problem}; the puzzles are {', '.join(PUZZLES)}"
 
 
 @dataclass(frozen=True)
@@ -54,7 +48,7 @@ class Refusals:
             hint = _LOST_ZEROS if text and text.strip().isdigit() else ""
             return self._of_shape(index, numbers["rows"], numbers["cols"], hint)
         size, row, col = f"{shape[0]}x{shape[1]}", numbers["start_row"], numbers["start_col"]
-        if max(shape) > MAX_SIDE:
+        if max(shape) > (self.puzzle.longest_row if shape[0] == 1 else MAX_SIDE):
             return f"the board is {size}; {_LARGEST}"
         if MISSING in (row, col):
             return "only one of start_row and start_col is given"

@@ -1,7 +1,7 @@
 """What every solver takes and gives: boards of one shape in, answers out."""
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +20,28 @@ class Outcome(IntEnum):
     NODE_LIMIT = 4
     MEMORY_LIMIT = 5
     DEFERRED = 6  # put aside because it was holding up other boards
+    UNPLANNED = 7  # its game's own linear algebra is beyond the limits, so there are no moves
 
 
 # Kernels take plain integers.
-PENDING, OPTIMAL, UNSOLVABLE, TIME_LIMIT, NODE_LIMIT, MEMORY_LIMIT, DEFERRED = map(int, Outcome)
+PENDING, OPTIMAL, UNSOLVABLE, TIME_LIMIT, NODE_LIMIT, MEMORY_LIMIT, DEFERRED, UNPLANNED = map(
+    int, Outcome
+)
+
+
+class Positions(NamedTuple):
+    cells: Cells
+    starts: NDArray[np.int16]
+
+    def subset(self, chosen: Any) -> "Positions":
+        return Positions(self.cells[chosen], self.starts[chosen])
+
+
+class Labels(NamedTuple):
+    """None where a limit struck."""
+
+    best_moves: list[int] | None = None
+    solutions: int | None = None
 
 
 class Boards(NamedTuple):

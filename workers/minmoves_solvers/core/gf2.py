@@ -5,6 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from minmoves_solvers.native.lanes import SHORTS
+from minmoves_solvers.native.span import Vectors, vectors_from
+
 
 class Basis:
     """Vectors in reduced echelon form on their lowest bits, each with a tag that follows along."""
@@ -44,3 +47,9 @@ def all_sums(vectors: Iterable[int]) -> NDArray[np.int64]:
     for vector in word_array(vectors):
         sums = np.concatenate([sums, sums ^ vector])
     return sums
+
+
+def hadamard_rows() -> Vectors:
+    """The matrix of the Walsh-Hadamard transform on one vector of 16-bit numbers."""
+    places = np.arange(SHORTS)
+    return vectors_from(1 - 2 * (np.bitwise_count(places[:, None] & places) & 1).astype(np.int16))

@@ -64,8 +64,8 @@ def _identity(value: Any) -> str:
 def _kind_of(value: Any) -> Hashable:
     """Tells signatures apart as `numba.typeof` does, in a fraction of its time."""
     if isinstance(value, tuple):
-        return (type(value), *map(_kind_of, value))
-    return str(getattr(value, "numba_type", type(value)))
+        return (type(value), *[getattr(item, "kind", None) or _kind_of(item) for item in value])
+    return cast(Hashable, type(value))
 
 
 class _ForLinking(compiler.Compiler):  # type: ignore[misc]

@@ -16,6 +16,7 @@ from minmoves_solvers.native.bits import I32, I64, instruction
 
 WORDS = 4
 LANES = 64 * WORDS
+SHORTS = LANES // 16
 VECTOR = ir.VectorType(I64, WORDS)
 
 
@@ -127,4 +128,13 @@ add_shorts: Callable[[Lanes, Lanes], Lanes] = _elementwise(ir.IRBuilder.add, 16)
 subtract_shorts: Callable[[Lanes, Lanes], Lanes] = _elementwise(ir.IRBuilder.sub, 16)
 byte_magnitude_sum: Callable[[Lanes], int] = instruction(
     types.int64(lanes_type), _emit_magnitude_sum
+)
+larger_shorts: Callable[[Lanes, Lanes], Lanes] = _elementwise(
+    lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b), 16
+)
+largest_short: Callable[[Lanes], int] = instruction(
+    types.int64(lanes_type),
+    lambda builder, vector: builder.sext(
+        _reduce(builder, "smax", _as_integers(builder, vector, 16)), I64
+    ),
 )

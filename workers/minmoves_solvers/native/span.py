@@ -8,7 +8,7 @@ stored width. With NUMBA_BOUNDSCHECK=1 every index is checked.
 import operator
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Generic, TypeAlias, TypeVar, cast
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numba
 import numpy as np
@@ -40,9 +40,10 @@ class Span(Generic[Item]):
         self.address: int = array.ctypes.data
         self.size = size
         self.numba_type = numba_type
+        self.kind: str = numba_type.name
 
     def __getitem__(self, index: int) -> Item:
-        return cast(Item, self.array[index].item())
+        return self.array.item(index)  # type: ignore[no-any-return]
 
     def __setitem__(self, index: int, value: Item) -> None:
         self.array[index] = value

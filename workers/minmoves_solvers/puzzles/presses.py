@@ -1,14 +1,20 @@
 """What the puzzles share in which a move is a press: it adds 1 to some cells, in any order."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from minmoves_solvers.core.batch import Cells
+from minmoves_solvers.core.batch import Cells, Positions
+from minmoves_solvers.core.limits import Limits
+from minmoves_solvers.proofs import presses as proofs
 from minmoves_solvers.puzzles.puzzle import MoveKind, Puzzle, Rgb, mirrorings
-from minmoves_solvers.puzzles.solvable import SolvableBoards
+from minmoves_solvers.puzzles.solvable import Numbering, SolvableBoards
 
+_MOST_SOLUTIONS_A_SECOND = 10**8  # beyond what the checker could weigh, so it need not try
 _OFF_AND_ON = [(52, 58, 70), (250, 204, 80)]
 _WHITE_AND_BLACK = [(226, 229, 234), (36, 40, 48)]
 _BY_SYMBOLS = {"wb": _WHITE_AND_BLACK, "bw": _WHITE_AND_BLACK[::-1]}
@@ -18,6 +24,7 @@ _BY_SYMBOLS = {"wb": _WHITE_AND_BLACK, "bw": _WHITE_AND_BLACK[::-1]}
 class PressPuzzle(Puzzle):
     goals: tuple[int, ...] = (0,)  # a board is won when all its cells have the same one of these
 
+    labeller = f"{__package__}.wired.search.solver"
     move_kind = MoveKind.CELL
     marks_mean = "Each marked cell is the one just pressed, as row,column from 0."
 
@@ -31,6 +38,47 @@ class PressPuzzle(Puzzle):
     def longest_solution(self, rows: int, cols: int) -> int:
         return self.move_count(rows, cols) * (self.states - 1)
 
+    def most_needed(self, rows: int, cols: int, values: int) -> int:
+        """With two states, a shortest solution has no presses that cancel out."""
+        if self.states > 2:
+            return self.longest_solution(rows, cols)
+        return min(self.move_count(rows, cols), rows * cols - len(self.invariants(rows, cols)))
+
+    def effects(self, rows: int, cols: int) -> NDArray[np.uint8]:
+        """By press and cell: 1 where it changes, as found by playing."""
+        moves = self.move_count(rows, cols)
+        blank, each = np.zeros((moves, rows, cols), np.uint8), np.arange(moves + 1)
+        return self.after(blank, np.zeros(moves, np.int16), each, each[:-1]).reshape(moves, -1)
+
+    def faults_in_proofs(
+        self,
+        positions: Positions,
+        lengths: NDArray[np.integer],
+        certificates: Sequence[bytes],
+        limits: Limits,
+    ) -> list[str | None]:
+        cells, beyond = positions.cells, "checking every solution would exceed the limits"
+        try:
+            echelon = _checkers_echelon(self, *cells.shape[1:], limits.seconds)
+        except proofs.BeyondLimitsError:
+            return [beyond] * len(cells)
+        most = limits.nodes or int(min(limits.seconds or math.inf, 1e9) * _MOST_SOLUTIONS_A_SECOND)
+        changes = (
+            ((goal + self.states - cells) % self.states).reshape(len(cells), -1)
+            for goal in self.won_boards(*cells.shape[1:])
+        )
+        by_goal = np.array(
+            [echelon.fewest_presses(change, limits.seconds, most) for change in changes]
+        )
+        return [
+            beyond
+            if -2 in own
+            else f"it is not the shortest: {min(shorter)} moves are enough"
+            if (shorter := [n for n in own if 0 <= n < length])
+            else None
+            for own, length in zip(by_goal.T.tolist(), lengths, strict=True)
+        ]
+
     def is_won(self, cells: Cells) -> NDArray[np.bool_]:
         goals = self.won_boards(*cells.shape[1:])
         return np.asarray(np.any([(cells == goal).all(axis=(1, 2)) for goal in goals], axis=0))
@@ -38,7 +86,7 @@ class PressPuzzle(Puzzle):
     def won_boards(self, rows: int, cols: int) -> Cells:
         return np.array([np.full((rows, cols), goal) for goal in self.goals], np.uint8)
 
-    def solvable_boards(self, rows: int, cols: int) -> SolvableBoards | None:
+    def solvable_boards(self, rows: int, cols: int) -> Numbering | None:
         return SolvableBoards(self.invariants(rows, cols)) if self.states == 2 else None
 
     def symmetries(self, rows: int, cols: int) -> list[NDArray[np.intp]]:
@@ -54,3 +102,9 @@ class PressPuzzle(Puzzle):
         if self.states > 2:
             return super().colours(symbols)
         return _BY_SYMBOLS.get(symbols.lower(), _OFF_AND_ON)
+
+
+@lru_cache(maxsize=4)
+def _checkers_echelon(puzzle: PressPuzzle, rows: int, cols: int, seconds: float) -> proofs.Echelon:
+    effects = puzzle.effects(rows, cols)
+    return proofs.Echelon(effects[effects.any(axis=1)], puzzle.states, seconds)

@@ -1,20 +1,25 @@
 """The seam: every question that the rest of minmoves may ask of a puzzle."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cache
+from itertools import product
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from minmoves_solvers.core.batch import Boards, Cells
+from minmoves_solvers import MAX_SIDE
+from minmoves_solvers.core.batch import Boards, Cells, Positions
+from minmoves_solvers.core.limits import Limits
 from minmoves_solvers.native.span import Ints, view
-from minmoves_solvers.puzzles.solvable import SolvableBoards
+from minmoves_solvers.puzzles.solvable import Numbering
 
 Rgb = tuple[int, int, int]
 
-# Okabe and Ito's colour-blind-safe set, then evenly spread hues.
+# Okabe and Ito's colour-blind-safe set.
 _PALETTE = [
     (86, 180, 233),
     (230, 159, 0),
@@ -24,25 +29,44 @@ _PALETTE = [
     (213, 94, 0),
     (204, 121, 167),
 ]
-_PALETTE += [(60 + 97 * n % 180, 60 + 53 * n % 170, 60 + (40 + 131 * n) % 190) for n in range(29)]
+
+
+@cache
+def _palette() -> list[Rgb]:
+    """Each further colour is the one that is furthest from all before it, and from white paper."""
+    levels, weights = (20, 75, 130, 185, 240), np.array([3, 4, 2])
+    choices, chosen = np.array(list(product(levels, repeat=3))), list(_PALETTE)
+    while len(chosen) < 36:
+        gaps = ((choices[:, None] - np.array([*chosen, (255, 255, 255)])) ** 2 @ weights).min(
+            axis=1
+        )
+        chosen.append(tuple(choices[gaps.argmax()].tolist()))
+    return chosen
 
 
 class MoveKind(Enum):
     COLOUR = auto()  # may be spelled in the board's symbols
     CELL = auto()  # row * cols + col; may be written as a row and a column
+    BUTTON = auto()
 
 
 @dataclass(frozen=True)
 class Puzzle(ABC):
-    name: str  # identifies the rules: boards with equal names and cells have equal answers
+    name: str  # with its options, in their one spelling
     rule: str
     example: str
     alphabets: tuple[str, ...]  # the symbols for 0, 1, 2, ...; we write the first
+    holes: str | None = None  # the symbol of what is no cell
 
     # The module with `solve` and `is_always_quick`. It is only named, so that what checks an answer
     # never loads what found it.
     search: ClassVar[str]
+    labeller: ClassVar[str]  # likewise, the one with `labels_of`
+    prover: ClassVar[str | None] = None  # and with `certificate_of`, if its checker needs that
+    options: ClassVar[tuple[str, ...]] = ()  # that its name may have, in the order that we write
     move_kind: ClassVar[MoveKind]
+    has_wiring: ClassVar[bool] = False  # whether it reads the column `buttons`
+    longest_row: ClassVar[int] = MAX_SIDE  # of a board with only one
     has_start: ClassVar[bool] = False
     # How many values a random board has, if that is the user's to choose.
     usual_colours: ClassVar[int | None] = None
@@ -52,6 +76,53 @@ class Puzzle(ABC):
     def states(self) -> int:
         """The values that a cell can have."""
         return len(self.alphabets[0])
+
+    @property
+    def key(self) -> bytes:
+        """Identifies the rules: boards with equal keys and cells have equal answers."""
+        return self.name.encode()
+
+    @property
+    def is_hexagonal(self) -> bool:
+        """Whether each row is best drawn half a cell further right than the one above."""
+        return False
+
+    def varied(self, options: dict[str, str]) -> "Puzzle":
+        """With those of its `options`. Raises NamingError."""
+        return self
+
+    def wired(self, buttons: Sequence[Sequence[int]]) -> "Puzzle":
+        return self
+
+    def by_layout(self, cells: Cells) -> list[tuple["Puzzle", NDArray[np.intp]]]:
+        """The boards, apart wherever their holes change what a move does."""
+        return [(self, np.arange(len(cells)))]
+
+    def misfit(self, rows: int, cols: int) -> str | None:
+        """Why it cannot be played on this shape, if it cannot."""
+        return None
+
+    def is_move(self, rows: int, cols: int) -> NDArray[np.bool_]:
+        """Which of the numbers below `move_count` are legal."""
+        return np.ones(self.move_count(rows, cols), bool)
+
+    def most_needed(self, rows: int, cols: int, values: int) -> int:
+        """No board of so many values needs more moves."""
+        return self.longest_solution(rows, cols)
+
+    def is_cut_off(self, positions: Positions) -> Cells | None:
+        """By board, the cells that no moves could ever reach, if the rules allow any."""
+        return None
+
+    @abstractmethod
+    def faults_in_proofs(
+        self,
+        positions: Positions,
+        lengths: NDArray[np.integer],
+        certificates: Sequence[bytes],
+        limits: Limits,
+    ) -> list[str | None]:
+        """For each board, None if a second program proves that fewer moves do not win."""
 
     @property
     def ignores_colour_names(self) -> bool:
@@ -95,13 +166,13 @@ class Puzzle(ABC):
         """All of them, if random moves from there make solvable boards; else none."""
         return np.zeros((0, rows, cols), np.uint8)
 
-    def solvable_boards(self, rows: int, cols: int) -> SolvableBoards | None:
+    def solvable_boards(self, rows: int, cols: int) -> Numbering | None:
         """A numbering of them, if there is one and it is not just that of all boards."""
         return None
 
     def colours(self, symbols: str) -> list[Rgb]:
         """By cell value."""
-        return _PALETTE
+        return _palette()
 
     def after(
         self,

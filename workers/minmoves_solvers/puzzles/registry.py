@@ -1,13 +1,17 @@
 """The puzzles by name."""
 
+import difflib
 import importlib
+from functools import lru_cache
 
+from minmoves_solvers.puzzles.options import NamingError, options_in
 from minmoves_solvers.puzzles.puzzle import Puzzle
 
 _FOLDERS = (
     "flood",
     "plus",
     "fridge",
+    "wired",
 )
 PUZZLES: dict[str, Puzzle] = {
     puzzle.name: puzzle
@@ -16,6 +20,27 @@ PUZZLES: dict[str, Puzzle] = {
 }
 
 
+@lru_cache(maxsize=256)
+def puzzle_called(name: str) -> Puzzle | str:
+    """A puzzle by its name as people type it, or what is wrong with the name.
+
+    `Lights Out` and `lights_out` will do, and options may come in any order.
+    """
+    given, _, options = name.partition(":")
+    base = "-".join(given.lower().replace("_", " ").split())
+    if base not in PUZZLES:
+        close = difflib.get_close_matches(base[:40], PUZZLES, n=1)
+        problem = f"unknown puzzle {given[:40]!r}" if base else "no puzzle is named"
+        problem += f" (did you mean {close[0]}?)" if close else ""
+        return f"{problem}; the puzzles are {', '.join(PUZZLES)}"
+    puzzle = PUZZLES[base]
+    try:
+        chosen = options_in(options, base, puzzle.options)
+        return puzzle.varied(chosen) if chosen else puzzle
+    except NamingError as error:
+        return f"in the puzzle {name[:60]!r}: {error}"
+
+
 def find_puzzle(name: str) -> Puzzle | None:
-    """A puzzle by its name as people type it: `Lights Out` and `lights_out` will do."""
-    return PUZZLES.get("-".join(name.lower().replace("_", " ").split()))
+    puzzle = puzzle_called(name)
+    return None if isinstance(puzzle, str) else puzzle

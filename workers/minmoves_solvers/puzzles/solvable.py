@@ -1,11 +1,37 @@
 """Numbering the solvable boards of a press puzzle. Released seeds depend on this numbering."""
 
 import math
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from minmoves_solvers.core.batch import Cells
 from minmoves_solvers.core.gf2 import Basis
+from minmoves_solvers.core.modular import Echelon
+from minmoves_solvers.puzzles.options import HOLE
+
+
+class Numbering(Protocol):
+    """Each row of digits stands for a solvable board."""
+
+    digits: int
+    may_repeat: bool  # whether two rows can stand for one board
+
+    def completed(self, free: Cells) -> Cells: ...
+
+
+class SpannedBoards:
+    """A won board, plus each row of an echelon form as often as a digit says."""
+
+    def __init__(self, won: NDArray[np.uint8], changes: Echelon, modulus: int) -> None:
+        self._won, self._changes, self._modulus = won, changes.rows.astype(np.float32), modulus
+        self.digits, self.may_repeat = len(changes.rows), bool((changes.values > 1).any())
+
+    def completed(self, free: Cells) -> Cells:
+        sums = free.reshape(len(free), self.digits).astype(np.float32) @ self._changes
+        boards = (sums.astype(np.int32).reshape(-1, *self._won.shape) + self._won) % self._modulus
+        return np.where(self._won == HOLE, HOLE, boards).astype(np.uint8)
 
 
 class SolvableBoards:
@@ -20,6 +46,7 @@ class SolvableBoards:
             for pivot, (vector, _) in basis.by_pivot.items()
         }
         self.free_cells = [cell for cell in range(cells) if cell not in self._partners]
+        self.digits, self.may_repeat = len(self.free_cells), False
 
     def completed(self, free: Cells) -> Cells:
         boards = np.zeros((len(free), self._shape[0] * self._shape[1]), np.uint8)

@@ -1,17 +1,41 @@
 """The rules of Flood-It, played cell by cell. Nothing here is shared with the searches."""
 
 import string
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from minmoves_solvers.core.batch import Boards, Cells
+from minmoves_solvers.core.batch import Boards, Cells, Positions
+from minmoves_solvers.core.limits import Limits
+from minmoves_solvers.core.machine import usable_memory
 from minmoves_solvers.native.jit import entry, kernel
-from minmoves_solvers.native.span import Ints, ints, skip
+from minmoves_solvers.native.span import Ints, ints, skip, view
+from minmoves_solvers.proofs import flood as proofs
+from minmoves_solvers.puzzles.options import (
+    HOLE,
+    NamingError,
+    Steps,
+    check_hole_symbol,
+    name_with,
+    steps_of,
+)
 from minmoves_solvers.puzzles.puzzle import MoveKind, Puzzle, mirrorings
 
+_MARK = 100  # a colour that no board has
 
+
+@dataclass(frozen=True)
 class Flood(Puzzle):
+    near: str = "plus"
+    wraps: bool = False
+    goal: int | None = None
+
+    labeller = f"{__package__}.search.labels"
+    prover = f"{__package__}.search.certificate"
+    options = ("near", "wrap", "goal", "holes")
     search = f"{__package__}.search.solver"
     move_kind = MoveKind.COLOUR
     has_start = True
@@ -20,7 +44,78 @@ class Flood(Puzzle):
 
     @property
     def ignores_colour_names(self) -> bool:
-        return True
+        return self.goal is None
+
+    @property
+    def is_plain(self) -> bool:
+        return ":" not in self.name
+
+    @property
+    def is_hexagonal(self) -> bool:
+        return self.near == "hex"
+
+    @property
+    def steps(self) -> Steps:
+        return tuple(step for step in steps_of(self.near) if step != (0, 0))
+
+    def varied(self, options: dict[str, str]) -> Puzzle:
+        goal, symbols = options.get("goal"), self.alphabets[0]
+        if goal is not None and (len(goal) != 1 or goal not in symbols):
+            raise NamingError(
+                f"goal must be one colour, 0 to 9 or a to z, such as goal=1, not {goal[:20]!r}"
+            )
+        check_hole_symbol(options.get("holes"), symbols)
+        return replace(
+            self,
+            name=name_with(self.name, options),
+            holes=options.get("holes"),
+            near=options.get("near", "plus"),
+            wraps="wrap" in options,
+            goal=None if goal is None else symbols.index(goal),
+        )
+
+    def neighbours(self, rows: int, cols: int) -> NDArray[np.int32]:
+        """By cell and side; beyond an edge, the cell itself."""
+        return _neighbours(self.steps, self.wraps, rows, cols)
+
+    def most_needed(self, rows: int, cols: int, values: int) -> int:
+        if self.is_plain and values <= 2:  # the colours alternate, so each move gains a ring
+            return (rows + cols - 2) * (values - 1)
+        return rows * cols - (self.goal is None)
+
+    def is_cut_off(self, positions: Positions) -> Cells | None:
+        alike, count = (
+            np.where(positions.cells == HOLE, HOLE, 0).astype(np.uint8),
+            len(positions.cells),
+        )
+        return np.asarray(
+            self.after(alike, positions.starts, np.arange(count + 1), np.full(count, _MARK)) == 0,
+            np.uint8,
+        )
+
+    def faults_in_proofs(
+        self,
+        positions: Positions,
+        lengths: NDArray[np.integer],
+        certificates: Sequence[bytes],
+        limits: Limits,
+    ) -> list[str | None]:
+        table, faults = self.neighbours(*positions.cells.shape[1:]), []
+        itself = np.arange(len(table), dtype=np.int32)[:, None]
+        for board, start, length, certificate in zip(
+            *positions, lengths.tolist(), certificates, strict=True
+        ):
+            cells = board.ravel()
+            around = (
+                np.where((cells[table] == HOLE) | (cells[:, None] == HOLE), itself, table)
+                if self.holes
+                else table
+            )
+            bounds = (limits.seconds, limits.memory_bytes or usable_memory())
+            faults.append(
+                proofs.fault_in(certificate, cells, around, int(start), self.goal, length, *bounds)
+            )
+        return faults
 
     def move_count(self, rows: int, cols: int) -> int:
         return self.states
@@ -29,13 +124,24 @@ class Flood(Puzzle):
         return rows * cols
 
     def play(self, boards: Boards, offsets: Ints, moves: Ints) -> None:
-        _play(boards, offsets, moves, ints(boards.rows * boards.cols, np.int32))
+        neighbours = view(self.neighbours(boards.rows, boards.cols))
+        _play(boards, offsets, moves, neighbours, ints(boards.rows * boards.cols, np.int32))
 
     def is_won(self, cells: Cells) -> NDArray[np.bool_]:
-        return np.asarray((cells == cells[:, :1, :1]).all(axis=(1, 2)))
+        goal = (
+            cells.min(axis=(1, 2), keepdims=True, initial=HOLE) if self.goal is None else self.goal
+        )
+        return np.asarray(((cells == goal) | (cells == HOLE)).all(axis=(1, 2)))
 
     def symmetries(self, rows: int, cols: int) -> list[NDArray[np.intp]]:
-        return [order for order in mirrorings(rows, cols) if order[0] == 0]
+        table = self.neighbours(rows, cols)
+
+        def keeps_neighbours(order: NDArray[np.intp]) -> bool:
+            return bool(np.array_equal(np.sort(order[table]), np.sort(table[order])))
+
+        return [
+            order for order in mirrorings(rows, cols) if order[0] == 0 and keeps_neighbours(order)
+        ]
 
     def describe_move(self, move: int, cols: int, symbols: str) -> str:
         return f"play {symbols[move]}"
@@ -54,23 +160,35 @@ FAMILY = (
 )
 
 
+@lru_cache(maxsize=64)
+def _neighbours(steps: Steps, wraps: bool, rows: int, cols: int) -> NDArray[np.int32]:
+    def beside(row: int, col: int, down: int, right: int) -> int:
+        is_on = wraps or (0 <= row + down < rows and 0 <= col + right < cols)
+        return (row + down) % rows * cols + (col + right) % cols if is_on else row * cols + col
+
+    return np.array(
+        [[beside(row, col, *step) for step in steps] for row, col in np.ndindex(rows, cols)],
+        np.int32,
+    )
+
+
 @entry
-def _play(boards: Boards, offsets: Ints, moves: Ints, stack: Ints) -> None:
+def _play(boards: Boards, offsets: Ints, moves: Ints, neighbours: Ints, stack: Ints) -> None:
     for index in range(boards.total):
-        board = skip(boards.cells, index * boards.rows * boards.cols)
+        board = skip(boards.cells, index * stack.size)
         for move in range(offsets[index], offsets[index + 1]):
-            _recolour(board, boards.rows, boards.cols, boards.starts[index], moves[move], stack)
+            _recolour(board, neighbours, boards.starts[index], moves[move], stack)
 
 
 @kernel
-def _recolour(board: Ints, rows: int, cols: int, start: int, colour: int, stack: Ints) -> None:
-    old = board[start]
-    board[start], stack[0] = colour, (start // cols) << 8 | start % cols
+def _recolour(board: Ints, neighbours: Ints, start: int, colour: int, stack: Ints) -> None:
+    old, sides = board[start], neighbours.size // stack.size
+    board[start], stack[0] = colour, start
     waiting = 1 if colour != old else 0
     while waiting:
         waiting -= 1
-        row, col = stack[waiting] >> 8, stack[waiting] & 255
-        for r, c in ((row - 1, col), (row + 1, col), (row, col - 1), (row, col + 1)):
-            if 0 <= r < rows and 0 <= c < cols and board[r * cols + c] == old:
-                board[r * cols + c], stack[waiting] = colour, r << 8 | c
+        around = skip(neighbours, stack[waiting] * sides)
+        for side in range(sides):
+            if board[around[side]] == old:
+                board[around[side]], stack[waiting] = colour, around[side]
                 waiting += 1

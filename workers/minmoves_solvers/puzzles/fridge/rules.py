@@ -6,10 +6,17 @@ from minmoves_solvers.core.batch import Boards, Cells
 from minmoves_solvers.native.jit import entry
 from minmoves_solvers.native.span import Ints, skip
 from minmoves_solvers.puzzles.presses import PressPuzzle
+from minmoves_solvers.puzzles.puzzle import Puzzle
+from minmoves_solvers.puzzles.wired.rules import variant_of
 
 
 class Fridge(PressPuzzle):
     search = f"{__package__}.search.solver"
+
+    options = ("states", "goal", "holes")
+
+    def varied(self, options: dict[str, str]) -> Puzzle:
+        return variant_of(self, options, None)
 
     def play(self, boards: Boards, offsets: Ints, moves: Ints) -> None:
         _press(boards, offsets, moves)

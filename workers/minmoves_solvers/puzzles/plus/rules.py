@@ -3,12 +3,24 @@
 from minmoves_solvers.core.batch import Boards, Cells
 from minmoves_solvers.native.jit import entry
 from minmoves_solvers.native.span import Ints, skip
+from minmoves_solvers.puzzles.options import NamingError
 from minmoves_solvers.puzzles.plus import algebra
 from minmoves_solvers.puzzles.presses import PressPuzzle
+from minmoves_solvers.puzzles.puzzle import Puzzle
+from minmoves_solvers.puzzles.wired.rules import variant_of
 
 
 class Plus(PressPuzzle):
     search = f"{__package__}.search.solver"
+
+    options = ("press", "wrap", "states", "goal", "holes")
+
+    def varied(self, options: dict[str, str]) -> Puzzle:
+        if "goal" in options and len(self.goals) > 1:
+            raise NamingError(
+                f"{self.name} may end on any one value; did you mean lights-out:goal=...?"
+            )
+        return variant_of(self, options, "plus")
 
     def play(self, boards: Boards, offsets: Ints, moves: Ints) -> None:
         _press(boards, offsets, moves)

@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from minmoves_solvers.core.numbers import Colour
 from minmoves_solvers.native.bits import larger, lowest_bit, reverse_bits, smaller
 from minmoves_solvers.native.jit import kernel
-from minmoves_solvers.native.span import Ints, ints
+from minmoves_solvers.native.span import Ints, ints, view
+from minmoves_solvers.puzzles.options import HOLE, Steps
 
 MAX_COLOURS = 36
+_NO_REGION = 1 << 20  # of a hole
 QUAD = 5  # numbers: a region and four of its neighbours, so that loops over them need no branches
 
 
@@ -28,6 +31,7 @@ class Lists(NamedTuple):
 class Graph(NamedTuple):
     """Region 0 holds the start. Colours are renumbered from 0 in order of appearance."""
 
+    goal: Colour  # the board's own number for it, or -1. It has no free move, so no halo.
     colour_of: Ints
     palette: Ints  # the board's own number for each colour
     quads: Ints  # spare places repeat a neighbour
@@ -41,18 +45,19 @@ class Graph(NamedTuple):
     earliest_finish: Ints  # one number: no colour is wholly exposed before this region is
 
     @classmethod
-    def allocate(cls, cells: int) -> "Graph":
+    def allocate(cls, cells: int, goal: Colour) -> "Graph":
         def int32s(size: int) -> Ints:
             return ints(size, np.int32)
 
         by_colour = MAX_COLOURS * ((cells + 63) // 64)
         return cls(
+            goal=goal,
             colour_of=int32s(cells),
             palette=int32s(MAX_COLOURS),
-            quads=ints(QUAD * (2 * cells + 1), np.uint16),
+            quads=ints(QUAD * (3 * cells + 1), np.uint16),
             quads_from=int32s(cells + 1),
             members=Lists(int32s(MAX_COLOURS + 1), int32s(cells + 1)),
-            halo=Lists(int32s(MAX_COLOURS + 1), int32s(4 * cells + 1)),
+            halo=Lists(int32s(MAX_COLOURS + 1), int32s(8 * cells + 1)),
             member_bits=ints(by_colour),
             halo_bits=ints(by_colour),
             reach=int32s(cells + 1),
@@ -64,7 +69,8 @@ class Graph(NamedTuple):
 class Survey(NamedTuple):
     """Working room for finding the regions of a board of one shape."""
 
-    beside: Ints  # four cells for each cell; at an edge, the cell itself
+    sides: int
+    beside: Ints  # so many cells for each cell; at an edge, the cell itself
     region_of: Ints
     seeds: Ints
     cells: Lists  # by region
@@ -72,16 +78,17 @@ class Survey(NamedTuple):
     neighbours: Ints  # of the region in hand
 
     @classmethod
-    def allocate(cls, rows: int, cols: int) -> "Survey":
+    def allocate(cls, rows: int, cols: int, steps: Steps, *, wraps: bool) -> "Survey":
         size = rows * cols
-        grid = np.pad(np.arange(size).reshape(rows, cols), 1, mode="edge")
-        sides = (grid[:-2, 1:-1], grid[1:-1, :-2], grid[1:-1, 2:], grid[2:, 1:-1])
-        beside = ints(4 * size, np.int32)
-        beside.array[:] = np.stack(sides, axis=-1).ravel()
+        cells = np.arange(size).reshape(rows, cols)
+        grid = np.pad(cells, 1, mode="wrap") if wraps else np.pad(cells, 1, constant_values=-1)
+        sides = [grid[1 + down :, 1 + right :][:rows, :cols] for down, right in steps]
+        beside = np.stack([np.where(side < 0, cells, side) for side in sides], axis=-1)
         return cls(
-            beside=beside,
+            sides=len(steps),
+            beside=view(beside.astype(np.int32)),
             region_of=ints(size, np.int32),
-            seeds=ints(4 * size + 2, np.int32),
+            seeds=ints(8 * size + 2, np.int32),
             cells=Lists(ints(size + 1, np.int32), ints(size + 1, np.int32)),
             marks=ints(size + MAX_COLOURS),
             neighbours=ints(size + 4, np.int32),
@@ -90,9 +97,15 @@ class Survey(NamedTuple):
 
 @kernel
 def build_graph(board: Ints, start: int, survey: Survey, graph: Graph) -> Size:
+    """It has no regions if holes cut a cell off from the start."""
     regions = _find_regions(board, start, survey)
+    if regions == 0:
+        return Size(0, 0, 0)
     size = Size(regions, _name_colours(board, regions, survey, graph), (regions + 63) >> 6)
     _link_regions(size, survey, graph)
+    for colour in range(size.colours):
+        for word in range(size.words if graph.palette[colour] == graph.goal else 0):
+            graph.halo_bits[colour * size.words + word] = 0
     _list_by_colour(size, graph.member_bits, graph.members)
     _list_by_colour(size, graph.halo_bits, graph.halo)
     graph.earliest_finish[0] = regions
@@ -106,11 +119,17 @@ def build_graph(board: Ints, start: int, survey: Survey, graph: Graph) -> Size:
 def _find_regions(board: Ints, start: int, survey: Survey) -> int:
     """Label the cells breadth first from the start, and return the number of regions."""
     region_of, seeds, (starts, members) = survey.region_of, survey.seeds, survey.cells
+    cells = 0
     for cell in range(region_of.size):
-        region_of[cell] = -1
+        region_of[cell], cells = (
+            _NO_REGION if board[cell] == HOLE else -1,
+            cells + (board[cell] != HOLE),
+        )
     seeds[0] = start
     regions, labelled, next_seed, seed_count = 0, 0, 0, 1
-    while labelled < region_of.size:
+    while labelled < cells:
+        if next_seed == seed_count:
+            return 0
         seed = seeds[next_seed]
         next_seed += 1
         if region_of[seed] >= 0:
@@ -119,8 +138,8 @@ def _find_regions(board: Ints, start: int, survey: Survey) -> int:
         region_of[seed], members[labelled] = regions, seed
         labelled += 1
         while visited < labelled:
-            for side in range(4):
-                other = survey.beside[4 * members[visited] + side]
+            for side in range(survey.sides):
+                other = survey.beside[survey.sides * members[visited] + side]
                 # Written without branches, which random boards would defeat.
                 unlabelled, alike = region_of[other] < 0, board[other] == board[seed]
                 members[labelled] = seeds[seed_count] = other
@@ -159,8 +178,11 @@ def _link_regions(size: Size, survey: Survey, graph: Graph) -> None:
     for region in range(size.regions):
         graph.quads_from[region], listed_for[region], count, nearest = quads, region, 0, region
         for position in range(survey.cells.starts[region], survey.cells.starts[region + 1]):
-            for side in range(4):
-                other = survey.region_of[survey.beside[4 * survey.cells.items[position] + side]]
+            for side in range(survey.sides):
+                other = survey.region_of[
+                    survey.beside[survey.sides * survey.cells.items[position] + side]
+                ]
+                other = region if other == _NO_REGION else other
                 neighbours[count] = other
                 count += listed_for[other] != region
                 listed_for[other] = region

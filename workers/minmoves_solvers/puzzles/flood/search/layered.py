@@ -12,7 +12,7 @@ from minmoves_solvers.core.batch import PENDING, Boards, Results, moves_of
 from minmoves_solvers.core.crew import Crew, await_a_job
 from minmoves_solvers.core.meter import Meter, begin_board, end_board, is_halted, set_exempt
 from minmoves_solvers.core.numbers import Depth
-from minmoves_solvers.native.bits import larger, low_bits, smaller
+from minmoves_solvers.native.bits import larger, low_bits, popcount, smaller
 from minmoves_solvers.native.jit import entry, kernel
 from minmoves_solvers.native.span import Ints, ints, skip
 from minmoves_solvers.puzzles.flood.search.graph import Graph, Survey, build_graph
@@ -26,9 +26,10 @@ from minmoves_solvers.puzzles.flood.search.layers import (
     merge,
     rank,
 )
-from minmoves_solvers.puzzles.flood.search.moves import finish_colours, replay
+from minmoves_solvers.puzzles.flood.search.moves import finish_colours, replay, without_free_move
 from minmoves_solvers.puzzles.flood.search.workspace import (
     COLOUR_BITS,
+    LAST_NODE,
     MOST_REPLAYS,
     WIDEST_FIRST_BEAM,
     WIN,
@@ -110,12 +111,15 @@ def solve_layered(
         if results.outcome[index] != PENDING or not begin_board(meter, results, index):
             continue
         size = build_graph(skip(boards.cells, index * cells), boards.starts[index], survey, graph)
-        moves = moves_of(results, index)
+        if size.regions == 0:
+            end_board(meter, results, index, -1, 0)
+            continue
+        moves, work.dials[LAST_NODE] = moves_of(results, index), 1
         paid, length = replay(
             graph, size, paths.paid, 0, state_of(work, size, 0), paths.flooded, moves
         )
         best = lower = 0
-        free = size.colours - (graph.members.starts[1] == 1)
+        free = size.colours - popcount(without_free_move(graph, size)) + (graph.goal >= 0)
         if paid < 0:
             bench = Bench(graph, size, work, scratch, crew, meter)
             goal = NO_SOLUTION if most_moves[index] < 0 else most_moves[index] + 1 - free
@@ -135,7 +139,9 @@ def _search(
     for left in range(bench.size.regions + 1):
         bench.work.nodes.last_kept[left] = -1
     now = Standing(goal, 1, Layer(0, 1, 0), 1)
-    first_width = smaller(schedule.first_moves // (bench.size.colours - 1), WIDEST_FIRST_BEAM)
+    first_width = smaller(
+        schedule.first_moves // larger(bench.size.colours - 1, 1), WIDEST_FIRST_BEAM
+    )
     first_width = larger(first_width, schedule.least_width)
     width, elite, is_climbing = 0, schedule.first_elite, False
     set_exempt(bench.meter, goal == NO_SOLUTION)  # so there is always a solution to give
@@ -210,9 +216,11 @@ def _descend(
         for node in range(unions, stop):
             # A union can have free moves that none of its parts had, and can be won by them.
             state = state_of(work, size, node)
-            if finish_colours(bench.graph, size, state, 0, paths.moves, 0)[1] == size.colours:
+            if finish_colours(bench.graph, size, state, 0, paths.moves, 0)[0] == low_bits(
+                size.colours
+            ):
                 work.nodes.moves_left[node], unseen = WIN, smaller(unseen, depth)
-        layer = Layer(first, stop, depth)
+        layer, work.dials[LAST_NODE] = Layer(first, stop, depth), stop
         if is_trunk:
             trunk, kept_stop = layer, stop
     lower = larger(lower, unseen)

@@ -26,7 +26,8 @@ def finish_colours(
         for word in range(words):
             state[word] |= graph.halo_bits[colour * words + word]
         moves[length] = graph.palette[colour]
-        finished, length, colour = finished | 1 << colour, length + 1, 0
+        length += graph.palette[colour] != graph.goal  # that one's last move comes at the very end
+        finished, colour = finished | 1 << colour, 0
     return finished, length
 
 
@@ -49,6 +50,8 @@ def replay(
             moves[length] = graph.palette[path[step]]
             finished, length = finish_colours(graph, size, state, finished, moves, length + 1)
             paid += 1
+    if graph.goal >= 0 and (size.regions > 1 or graph.palette[0] != graph.goal):
+        moves[length], length = graph.goal, length + 1
     return paid if finished == low_bits(size.colours) else -1, length
 
 
@@ -68,3 +71,12 @@ def _play(graph: Graph, words: int, colour: Colour, state: Ints, flooded: Ints) 
                     state[other >> 6] |= 1 << (other & 63)
             regions &= regions - 1
     return fresh != 0
+
+
+@kernel
+def without_free_move(graph: Graph, size: Size) -> int:
+    """As bits: the start's colour if it has no other region, and a goal colour."""
+    colours = int(graph.members.starts[1] == 1)
+    for colour in range(size.colours):
+        colours |= (graph.palette[colour] == graph.goal) << colour
+    return colours

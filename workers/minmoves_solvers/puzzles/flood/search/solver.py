@@ -9,10 +9,10 @@ from minmoves_solvers.core.batch import PENDING, Boards, Results
 from minmoves_solvers.core.crew import Crew, crew_of
 from minmoves_solvers.core.meter import Meter
 from minmoves_solvers.native.span import view
+from minmoves_solvers.puzzles.flood.rules import Flood
 from minmoves_solvers.puzzles.flood.search import layered, word
 from minmoves_solvers.puzzles.flood.search.graph import Graph, Survey
-from minmoves_solvers.puzzles.flood.search.workspace import Scratch, Workspace
-from minmoves_solvers.puzzles.puzzle import Puzzle
+from minmoves_solvers.puzzles.flood.search.workspace import NOTES_IDLE_MOVES, Scratch, Workspace
 
 SHAPES_TO_COMPILE = ((2, 2), (9, 9))
 
@@ -21,38 +21,59 @@ _spare = threading.local()
 _KEPT_BELOW_NODES = 1_000_000
 
 
-def is_always_quick(_rows: int, _cols: int) -> bool:
+def is_always_quick(_puzzle: Flood, _rows: int, _cols: int) -> bool:
     return False
 
 
-def solve(_puzzle: Puzzle, boards: Boards, meter: Meter, results: Results) -> None:
-    if boards.rows * boards.cols <= word.MAX_CELLS:
-        word.solve_in_word(boards, word.Bitboards.allocate(), word.Stack.allocate(), meter, results)
+def solve(puzzle: Flood, boards: Boards, meter: Meter, results: Results) -> None:
+    search(puzzle, boards, None, meter, results)
+
+
+def search(
+    puzzle: Flood,
+    boards: Boards,
+    most_moves: NDArray[np.int64] | None,
+    meter: Meter,
+    results: Results,
+) -> None:
+    """With `most_moves`, it is enough to decide whether so many win."""
+    if boards.rows * boards.cols <= word.MAX_CELLS and puzzle.is_plain:
+        if not hasattr(_spare, "word_room"):
+            _spare.word_room = word.Bitboards.allocate(), word.Stack.allocate()
+        bits, stack = _spare.word_room
+        word.solve_in_word(boards, bits, stack, meter, results)
+        if results.outcome.array.all():  # none is pending
+            return
     pending = results.outcome.array == PENDING
     if meter.is_used_up():
         pending &= results.nodes.array > 0
     if pending.any():
-        search_in_layers(boards, np.full(boards.total, -1), layered.SCHEDULE, meter, results)
+        most = np.full(boards.total, -1) if most_moves is None else most_moves
+        search_in_layers(puzzle, boards, most, layered.SCHEDULE, meter, results)
 
 
 def search_in_layers(
+    puzzle: Flood,
     boards: Boards,
     most_moves: NDArray[np.int64],
     schedule: layered.Schedule,
     meter: Meter,
     results: Results,
-) -> Workspace:
-    """Returns the workspace as the last board left it."""
+    *,
+    notes_idle_moves: bool = False,
+) -> tuple[Workspace, Graph]:
+    """Returns those as the last board left them."""
     cells = boards.rows * boards.cols
-    key = (boards.rows, boards.cols, meter.memory_limit)
+    key = (puzzle.name, boards.rows, boards.cols, meter.memory_limit)
     room = vars(_spare).pop("rooms", {}).get(key) or (
-        Survey.allocate(boards.rows, boards.cols),
-        Graph.allocate(cells),
+        Survey.allocate(boards.rows, boards.cols, puzzle.steps, wraps=puzzle.wraps),
+        Graph.allocate(cells, -1 if puzzle.goal is None else puzzle.goal),
         _largest_workspace(cells, meter.memory_limit),
         Scratch.allocate(cells),
         layered.Paths.allocate(cells),
     )
     survey, graph, work, scratch, paths = room
+    work.dials[NOTES_IDLE_MOVES] = notes_idle_moves
 
     def run(crew: Crew, helper: int) -> None:
         own = Scratch.allocate(cells) if helper else scratch
@@ -65,7 +86,7 @@ def search_in_layers(
         run(crew, 0)
     if results.nodes.array.max() < _KEPT_BELOW_NODES:
         _spare.rooms = {key: room}
-    return work
+    return work, graph
 
 
 def _largest_workspace(cells: int, memory_bytes: int) -> Workspace:

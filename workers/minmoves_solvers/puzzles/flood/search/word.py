@@ -52,12 +52,15 @@ class Stack(NamedTuple):
     children: Ints
     refuted: Ints  # the memo: a whole state
     refuted_for: Ints  # ... its board's number, then the most moves that were not enough
+    boards_seen: Ints
 
     @classmethod
     def allocate(cls) -> "Stack":
         depths, slots = MAX_CELLS + 1, 1 << _MEMO_BITS
         children = ints(depths * _MOST_COLOURS)
-        return cls(ints(depths), ints(depths, np.int32), children, ints(slots), ints(slots))
+        return cls(
+            ints(depths), ints(depths, np.int32), children, ints(slots), ints(slots), ints(1)
+        )
 
 
 @entry
@@ -65,7 +68,8 @@ def solve_in_word(
     boards: Boards, bits: Bitboards, stack: Stack, meter: Meter, results: Results
 ) -> None:
     """Solve the easy boards, and leave the others pending."""
-    cells = boards.rows * boards.cols
+    cells, earlier = boards.rows * boards.cols, stack.boards_seen[0]
+    stack.boards_seen[0] += boards.total
     for index in range(boards.total):
         if not begin_board(meter, results, index):
             return
@@ -76,7 +80,9 @@ def solve_in_word(
         flood = bits.region_at[boards.starts[index]]
         opening = flood | _touching(bits, flood) | ~low_bits(cells)
         stack.state[0] = _with_free_moves(bits, opening)
-        depth, nodes = _deepen(bits, stack, colours, index, smaller(_MOST_NODES, nodes_left(meter)))
+        depth, nodes = _deepen(
+            bits, stack, colours, earlier + index, smaller(_MOST_NODES, nodes_left(meter))
+        )
         count_nodes(meter, nodes)
         if depth < 0:
             pause_board(meter, results, index)

@@ -19,7 +19,7 @@ MOST_REPLAYS = 16  # a layer can have thousands of wins, nearly all false
 WIDEST_FIRST_BEAM = 128
 
 # The workspace's dials. Those that all threads add to have a cache line each.
-CHILD_COUNT, EFFORT, STAMP, NOTES_IDLE_MOVES, JOB, _DIALS = 0, 8, 16, 17, 24, 40
+CHILD_COUNT, EFFORT, STAMP, NOTES_IDLE_MOVES, LAST_NODE, JOB, _DIALS = 0, 8, 16, 17, 18, 24, 40
 _NODES_A_CHILD, _EDGES_A_NODE = 6, 10
 _LEAST_CAPACITY = WIDEST_FIRST_BEAM * MAX_COLOURS + 2 * LANES  # the first beam must always fit
 

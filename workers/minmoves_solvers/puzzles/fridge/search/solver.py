@@ -20,15 +20,15 @@ _LONGEST_SCANNED = 9
 SHAPES_TO_COMPILE = ((2, 2), (11, 11))
 
 
-def solve(_puzzle: Puzzle, boards: Boards, meter: Meter, results: Results) -> None:
+def solve(puzzle: Puzzle, boards: Boards, meter: Meter, results: Results) -> None:
     lines = Lines.allocate(boards.rows, boards.cols)
-    if is_always_quick(boards.rows, boards.cols):
+    if is_always_quick(puzzle, boards.rows, boards.cols):
         _solve_directly(boards, lines, meter, results)
     else:
         solve_by_search(boards, lines, Dolls.allocate(), meter, results)
 
 
-def is_always_quick(rows: int, cols: int) -> bool:
+def is_always_quick(_puzzle: Puzzle, rows: int, cols: int) -> bool:
     return rows * cols % 2 == 0 or min(rows, cols) <= _LONGEST_SCANNED
 
 

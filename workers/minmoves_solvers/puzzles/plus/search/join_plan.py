@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minmoves_solvers.core.gf2 import Basis, all_sums
-from minmoves_solvers.native.lanes import LANES
-from minmoves_solvers.native.span import Ints, Vectors, vectors_from, view
+from minmoves_solvers.core.gf2 import Basis, all_sums, hadamard_rows
+from minmoves_solvers.native.lanes import SHORTS
+from minmoves_solvers.native.span import Ints, Vectors, view
 from minmoves_solvers.puzzles.plus.algebra import PlusShape, plus_shape
 
-SHORTS = LANES // 16  # scores in a vector
 HALF_BITS = 10  # linear maps on values are looked up in two halves
 
 
@@ -43,8 +42,6 @@ def join_plan(rows: int, cols: int) -> JoinPlan:
         for table, shares in ((opposite, images), (choices, units)):
             for half, part in enumerate((shares[:HALF_BITS], shares[HALF_BITS:])):
                 table[kind, half, : 1 << len(part)] = all_sums(part)
-    positions = np.arange(SHORTS)
-    waves = 1 - 2 * (np.bitwise_count(positions[:, None] & positions) & 1).astype(np.int16)
     ranks = np.array([len(reading) for reading in readings])
     assert 1 << ranks.min() >= SHORTS
     pivots = np.array(shape.pivots)
@@ -54,7 +51,7 @@ def join_plan(rows: int, cols: int) -> JoinPlan:
         pivots=view(pivots),
         opposite=view(opposite),
         choices=view(choices),
-        waves=vectors_from(waves),
+        waves=hadamard_rows(),
     )
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from minmoves_solvers.native.bits import larger, smaller
 from minmoves_solvers.native.jit import inline, kernel
-from minmoves_solvers.native.lanes import add_shorts, repeat, subtract_shorts
+from minmoves_solvers.native.lanes import SHORTS, add_shorts, repeat, subtract_shorts
 from minmoves_solvers.native.span import Ints, Vectors, as_shorts, ints, skip, vectors
-from minmoves_solvers.puzzles.plus.search.join_plan import SHORTS, JoinPlan
+from minmoves_solvers.puzzles.plus.search.join_plan import JoinPlan
 
 LEVELS = 32 * 32 + 3  # a class has at most 32 x 32 cells
 _BYTES_PER_VALUE = 4 * (2 + 4)

@@ -9,6 +9,7 @@ from minmoves_solvers.puzzles.plus.search.join import solve_by_join
 from minmoves_solvers.puzzles.plus.search.join_plan import join_plan
 from minmoves_solvers.puzzles.plus.search.join_tables import Tables
 from minmoves_solvers.puzzles.presses import PressPuzzle
+from minmoves_solvers.puzzles.puzzle import Puzzle
 
 _JOIN_FROM_NULLITY = 10
 SHAPES_TO_COMPILE = ((2, 2), (9, 9), (19, 19))
@@ -32,5 +33,5 @@ def scan(boards: Boards, meter: Meter, results: Results, *, goals: int) -> None:
     solve_by_scan(boards, goals, plan, ints(boards.rows), grids, meter, results)
 
 
-def is_always_quick(rows: int, cols: int) -> bool:
+def is_always_quick(_puzzle: Puzzle, rows: int, cols: int) -> bool:
     return chase_plan(rows, cols).nullity < _JOIN_FROM_NULLITY

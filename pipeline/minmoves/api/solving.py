@@ -1,0 +1,181 @@
+"""Solving from Python.
+
+Each function takes the arguments of the dataclass above it, whose keywords are settings.
+"""
+
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from minmoves.errors import InputError
+from minmoves.records import Answer, Summary
+from minmoves.settings.declaration import settings_of, taking
+from minmoves.settings.job import (
+    Job,
+    Keeping,
+    Labelling,
+    Notation,
+    PathName,
+    Paths,
+    PerBoard,
+    Reading,
+    Running,
+    TableNotation,
+)
+from minmoves.settings.process_limits import within_limits
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from numpy.typing import NDArray
+
+    from minmoves_solvers.one_board import Brief
+from functools import cache
+
+Board: TypeAlias = "str | Sequence[int] | Sequence[Sequence[int]] | NDArray[Any]"
+Buttons: TypeAlias = Sequence[Sequence[int]] | None
+
+
+@dataclass
+class _SolveBoard(PerBoard, Labelling, Notation):
+    board: Board
+    puzzle: str
+    buttons: Buttons = field(default=None, kw_only=True)
+
+
+@taking(_SolveBoard)
+def solve_board(call: _SolveBoard) -> Answer:
+    """Solve one board in this process, such as `"012/112/221"`, a list of rows or a 2-D array.
+
+    The options are those of `minmoves solve`. Raises InputError if this is not a board.
+    """
+    row = _answered_briefly(call)
+    if row is None:
+        row = solve([call.board], engine="inline", **_without(call, "board")).to_pylist()[0]
+        if row["status"] == "invalid":
+            raise InputError(row["message"])
+    answer = Answer(*(row[name] for name in Answer.__match_args__))
+    vars(answer).update({name: row[name] for name in call.labels}, _draw=partial(_drawn, call))
+    return answer
+
+
+def _answered_briefly(call: _SolveBoard) -> dict[str, Any] | None:
+    options = (
+        call.size,
+        call.symbols,
+        call.palette,
+        call.labels,
+        call.node_limit,
+        call.memory_limit,
+        call.buttons,
+    )
+    if any(options) or isinstance(call.start, str) or not isinstance(call.puzzle, str):
+        return None
+    brief = _short_way()(call.board, call.puzzle, call.start, call.time_limit)
+    if brief is None:
+        return None
+    length = None if brief.moves is None else len(brief.moves)
+    status = "unsolvable" if length is None else "optimal"
+    return brief._asdict() | {
+        "status": status,
+        "length": length,
+        "lower_bound": length,
+        "message": None,
+    }
+
+
+@cache
+def _short_way() -> "Callable[..., Brief | None]":
+    with within_limits():
+        from minmoves_solvers.one_board import solve_briefly
+
+    return solve_briefly
+
+
+def _drawn(call: _SolveBoard, answer: Answer) -> bytes:
+    import pyarrow as pa
+
+    from minmoves.reporting.frames import tell
+    from minmoves.reporting.picture import write_picture
+    from minmoves_solvers.codec.pieces import RESULT_SCHEMA
+
+    result = _as_row(call.board, call)
+    for name, value in asdict(answer).items():
+        result = result.append_column(name, pa.array([value], RESULT_SCHEMA.field(name).type))
+    write_picture(tell(result, "the board"), file := io.BytesIO(), "png")
+    return file.getvalue()
+
+
+@dataclass
+class _Play(Notation):
+    board: Board
+    moves: Sequence[int]
+    puzzle: str
+    buttons: Buttons = field(default=None, kw_only=True)
+
+
+@taking(_Play)
+def play(call: _Play) -> str | list[list[int]]:
+    """The board after the moves: as text if it was given as text, or else as rows of values.
+
+    Raises InputError if this is not a board, or a move is not allowed.
+    """
+    with within_limits():
+        from minmoves.checking.playing import board_after
+
+        rows, text = board_after(_as_row(call.board, call), list(call.moves))
+    return text if isinstance(call.board, str) else rows
+
+
+def _as_row(board: Board, call: _SolveBoard | _Play) -> "pa.RecordBatch":
+    from minmoves.solving.in_memory import as_blocks
+
+    notation = {name: getattr(call, name) for name in settings_of(Notation)}
+    return as_blocks([board], Reading(puzzle=call.puzzle, **notation), call.buttons)[0]
+
+
+@dataclass
+class _Solve(Running, Labelling, TableNotation):
+    table: Any
+    puzzle: str | None = None
+    buttons: Buttons = field(default=None, kw_only=True)
+
+
+@taking(_Solve)
+def solve(call: _Solve) -> "pa.Table":
+    """Solve many boards, and return the result table: one row a board, in the same order.
+
+    `table` is a pyarrow, pandas, polars or other Arrow-compatible table, a dict of columns, a list
+    of boards, or a NumPy array whose first axis counts the boards. The options are those of
+    `minmoves solve`. A row that is not a board gets the status `invalid`. If the calling program
+    has started Ray, that instance is used and left running.
+    """
+    job = Job(**_without(call, "table", "buttons"))
+    with within_limits():
+        from minmoves.solving.in_memory import solve_table
+
+        return solve_table(call.table, job, call.buttons)
+
+
+@dataclass
+class _SolveFile(Keeping, Running, Labelling, Reading):
+    input: Paths
+    output: PathName
+
+
+@taking(_SolveFile)
+def solve_file(call: _SolveFile) -> Summary:
+    """Do what `minmoves solve` does: stream files or folders of boards into one result file.
+
+    The output appears whole or not at all. After an interruption, the same call resumes.
+    """
+    job = Job(**vars(call))
+    with within_limits():
+        from minmoves.solving.run import run_job
+
+        return run_job(job)
+
+
+def _without(call: object, *names: str) -> dict[str, Any]:
+    return {key: value for key, value in vars(call).items() if key not in names}

@@ -1,0 +1,75 @@
+"""Writing down a refutation for another program to check. docs/certificates.md has the format."""
+
+import numpy as np
+
+from minmoves_solvers.core.batch import OPTIMAL, Boards, Positions, Results
+from minmoves_solvers.core.limits import Limits
+from minmoves_solvers.core.meter import Meter
+from minmoves_solvers.native.bits import larger
+from minmoves_solvers.native.jit import entry
+from minmoves_solvers.native.span import Ints, ints, skip, view
+from minmoves_solvers.puzzles.flood.rules import Flood
+from minmoves_solvers.puzzles.flood.search import layered
+from minmoves_solvers.puzzles.flood.search.solver import search_in_layers
+from minmoves_solvers.puzzles.flood.search.workspace import CUT, IDLE, LAST_NODE
+from minmoves_solvers.puzzles.options import HOLE
+
+_MAGIC = b"MMFLOOD1"
+
+
+def certificate_of(puzzle: Flood, position: Positions, length: int, limits: Limits) -> bytes | str:
+    """That one board cannot be won in fewer moves, or else why there is none."""
+    boards, results = Boards.of(*position), Results.allocate(1, position.cells.size)
+    if length == 0:
+        return _MAGIC
+    # Without beams there is no trunk, so every node has its edges.
+    passes_only = layered.SCHEDULE._replace(first_moves=0, least_width=0)
+    work, graph = search_in_layers(
+        puzzle,
+        boards,
+        np.array([length - 1]),
+        passes_only,
+        Meter.start(limits),
+        results,
+        notes_idle_moves=True,
+    )
+    if results.outcome[0] != OPTIMAL:
+        return "a limit ended the search for its proof"
+    if results.length[0] < length:
+        return f"it is not the shortest: {results.length[0]} moves are enough"
+    cells = position.cells.ravel()
+    colours = len(np.unique(cells[cells != HOLE]))
+    codes = ints(work.dials[LAST_NODE] * colours, np.uint32)
+    size = 0
+    if results.nodes[0]:  # else there is no paid move to make
+        by_value = view(np.argsort(graph.palette.array[:colours]))
+        size = _walk(
+            work.nodes.edges,
+            by_value,
+            ints(work.dials[LAST_NODE]),
+            ints(work.dials[LAST_NODE]),
+            codes,
+        )
+    return _MAGIC + codes.array[:size].astype("<u4").tobytes()
+
+
+@entry
+def _walk(edges: Ints, colours: Ints, queue: Ints, code_of: Ints, codes: Ints) -> int:
+    """Follow the edges from the root, which leaves out all that the proof does not need."""
+    queued, layer_end, written = 1, 1, 0
+    for place in range(queue.size):
+        if place == queued:
+            break
+        layer_end = queued if place == layer_end else layer_end
+        own, any_edge = skip(edges, queue[place] * colours.size), CUT
+        for colour in range(colours.size):
+            any_edge = larger(any_edge, own[colour])
+        for colour in range(colours.size):
+            # The checker's node may be a subset of ours, in which an idle move exposes something.
+            # That child is still within our node, and so within any of its children.
+            target = any_edge if own[colours[colour]] == IDLE else own[colours[colour]]
+            if target >= 0 and code_of[target] == 0:
+                queue[queued], queued = target, queued + 1
+                code_of[target] = queued - layer_end
+            codes[written], written = code_of[target] if target >= 0 else 0, written + 1
+    return written
