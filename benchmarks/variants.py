@@ -34,7 +34,7 @@ def tori() -> Iterator[list[object]]:
             row
             for side in sides
             for row in minmoves.solve(
-                minmoves.generate(GAMES[1], size=side, count=2, seed=1, solvable=True),
+                minmoves.generate(GAMES[1], size=(side, side), count=2, seed=1, solvable=True),
                 engine="inline",
             ).to_pylist()
         ]
@@ -68,7 +68,7 @@ def peer() -> Iterator[list[object]]:
         (GAMES[2], 5, 3, 20),
         (GAMES[1], 9, 2, 3),
     ):
-        boards = minmoves.generate(game, size=side, count=20_000, seed=1, solvable=True)
+        boards = minmoves.generate(game, size=(side, side), count=20_000, seed=1, solvable=True)
         table = minmoves.solve(boards, engine="inline")
         ours, began = pc.mean(table["solve_ns"]).as_py() / 1e3, time.perf_counter()
         for row in table.slice(0, tried).to_pylist():

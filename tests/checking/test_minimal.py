@@ -14,7 +14,7 @@ from minmoves_solvers.core.batch import Positions
 from minmoves_solvers.core.limits import Limits
 from minmoves_solvers.puzzles.registry import PUZZLES
 from minmoves_solvers.puzzles.searches import certificate_for
-from support import ROOT, cli, random_cells, solve, succeeds, write
+from support import ROOT, cli, pressed, random_cells, solve, succeeds, write
 
 
 def padded(table, padding):
@@ -32,12 +32,20 @@ def test_the_sample_is_confirmed():
 @pytest.mark.parametrize("puzzle", ["flood", "flip", "lights-out", "fridge"])
 def test_every_padded_row_is_named(puzzle):
     is_flood = puzzle == "flood"
-    options = {"size": 10} if is_flood else {"size": 5, "solvable": True}
+    options = {"size": (10, 10)} if is_flood else {"size": (5, 5), "solvable": True}
     table = minmoves.solve(minmoves.generate(puzzle, count=12, seed=1, **options))
     longer = padded(table, lambda m: [*m, (m[-1] + 1) % 6] if is_flood else sorted([*m, 0, 0]))
     failures = minmoves.verify(longer, minimal=True)["failures"]
     assert len(failures) == 12
     assert all(f"row {row}" in failure for row, failure in enumerate(failures))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 3), (5, 3), (3, 4), (4, 5), (1, 6), (7, 7)])
+def test_the_refrigerators_checker_agrees_with_the_search(shape):
+    cells = random_cells(1, 60, *shape, 2)
+    cells = np.concatenate([cells, pressed("fridge", cells)])
+    expected = solve(cells, "fridge")["length"].fill_null(-1).to_pylist()
+    assert PUZZLES["fridge"].checked_lengths(cells, 0, 1 << 20)[0].tolist() == expected
 
 
 @settings(max_examples=300)

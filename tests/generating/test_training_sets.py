@@ -19,7 +19,7 @@ def twins_of(board):
 
 @pytest.mark.parametrize("puzzle", ["flood", "flip", "lights-out", "fridge"])
 def test_each_step_is_as_far_from_the_end_as_it_says(puzzle):
-    boards = minmoves.generate(puzzle, size=5, count=10, seed=1, solvable=puzzle != "flood")
+    boards = minmoves.generate(puzzle, size=(5, 5), count=10, seed=1, solvable=puzzle != "flood")
     solved = minmoves.solve(boards)
     steps = minmoves.steps(solved)
     assert len(steps) == sum(length + 1 for length in solved["length"].to_pylist())
@@ -32,10 +32,16 @@ def test_each_step_is_as_far_from_the_end_as_it_says(puzzle):
 
 def test_splits_share_no_twins_and_have_the_same_lengths():
     table = minmoves.generate(
-        "lights-out", size=3, count=60, seed=1, length="3..5", balanced=True, split="a=0.5,b=0.5"
+        "lights-out",
+        size=(3, 3),
+        count=60,
+        seed=1,
+        length="3..5",
+        balanced=True,
+        split="a=0.5,b=0.5",
     )
     twins, lengths = {"a": set(), "b": set()}, {"a": Counter(), "b": Counter()}
-    for row in table.to_pylist():
+    for row in minmoves.solve(table).to_pylist():
         twins[row["split"]] |= twins_of(row["board"])
         lengths[row["split"]][row["length"]] += 1
     assert not twins["a"] & twins["b"]
@@ -43,21 +49,21 @@ def test_splits_share_no_twins_and_have_the_same_lengths():
 
 
 def test_excluded_boards_and_their_twins_stay_out():
-    seen = minmoves.generate("lights-out", size=3, count=40, seed=1)
-    fresh = minmoves.generate("lights-out", size=3, count=100, seed=2, exclude=seen)
+    seen = minmoves.generate("lights-out", size=(3, 3), count=40, seed=1)
+    fresh = minmoves.generate("lights-out", size=(3, 3), count=100, seed=2, exclude=seen)
     old, new = (set().union(*map(twins_of, t["board"].to_pylist())) for t in (seen, fresh))
     assert len(fresh) == 100
     assert not old & new
 
 
 def test_unique_boards_have_one_solution():
-    boards = minmoves.generate("lights-out", size=4, count=30, seed=1, unique=True)
+    boards = minmoves.generate("lights-out", size=(4, 4), count=30, seed=1, unique=True)
     table = minmoves.solve(boards.select(["puzzle", "board"]), labels=["solutions"])
     assert table["solutions"].to_pylist() == [1] * 30
 
 
 def test_a_shuffle_changes_only_the_order():
-    options = {"size": 4, "count": 30, "seed": 1, "id_prefix": "t-"}
+    options = {"size": (4, 4), "count": 30, "seed": 1, "id_prefix": "t-"}
     plain, mixed = (minmoves.generate("flip", shuffle=flag, **options) for flag in (False, True))
     assert plain["board"] != mixed["board"]
     assert sorted(plain["board"].to_pylist()) == sorted(mixed["board"].to_pylist())
@@ -74,11 +80,11 @@ def test_equal_answers_give_equal_bytes():
 
 
 def test_a_limit_that_strikes_a_label_leaves_the_answer():
-    boards = minmoves.generate("flood", size=14, count=1, seed=1)
+    boards = minmoves.generate("flood", size=(14, 14), count=1, seed=1)
     plain = minmoves.solve(boards).to_pylist()[0]
     (row,) = minmoves.solve(boards, labels=["solutions"], node_limit=plain["nodes"] + 1).to_pylist()
     assert (row["status"], row["nodes"], row["solutions"]) == ("optimal", plain["nodes"], None)
-    assert "solutions" in row["message"]
+    assert "labels" in row["message"]
 
 
 def test_grades_and_figures_from_python():
@@ -87,5 +93,5 @@ def test_grades_and_figures_from_python():
         "optimal",
         "not_solved",
     ]
-    assert minmoves.stats(solved)["rows"] == 2
+    assert minmoves.stats(solved)["boards"] == 2
     assert minmoves.solve_board("01/10", "flood")._repr_png_().startswith(b"\x89PNG")

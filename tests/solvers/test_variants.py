@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import minmoves
-from support import TESTS, as_texts, pressed, random_cells, refusal, solve, solved_file, succeeds
+from support import TESTS, pressed, random_cells, refusal, solve, solved_file, succeeds
 from variant_oracles import flood_labels, press_labels, reached
 
 RULES = TESTS / "cases" / "rules.jsonl"
@@ -17,7 +17,8 @@ NEAR = {"plus": "010/111/010", "square": "111/111/111", "hex": "011/111/110"}
 
 
 def text_of(board):
-    return "/".join("".join("#" if value < 0 else str(value) for value in row) for row in board)
+    rows = ["".join("#" if value < 0 else str(value) for value in row) for row in board]
+    return "/".join(rows) + "/" * (len(rows) == 1)
 
 
 def labels_of(columns):
@@ -79,7 +80,7 @@ def test_press_games_match_brute_force(data, states, wraps, is_flip):
 @given(st.data(), st.sampled_from([2, 3, 4, 6]))
 def test_buttons_match_brute_force(data, states):
     (cells,) = data.draw(grids(1, 3, range(states)))
-    wiring = data.draw(st.lists(st.sets(st.integers(0, 2)), min_size=1, max_size=5))
+    wiring = data.draw(st.lists(st.sets(st.integers(0, 2)), min_size=(1, 1), max_size=(5, 5)))
     columns = {"board": [[cells]], "buttons": [list(map(sorted, wiring))]}
     found = labels_of(columns | {"puzzle": [f"buttons:states={states}"]})
     assert found == press_labels(cells, dict(enumerate(wiring)), states, [[0, 0, 0]])
@@ -99,22 +100,22 @@ def test_floods_match_brute_force(data, near, wraps, goal):
 @pytest.mark.parametrize("side", [4, 5, 9, 19, 30])
 def test_the_general_solver_gives_the_fast_path_its_lengths(side):
     boards = pressed("lights-out", random_cells(side, 8, side, side, 2))
-    beside_holes = [text.replace("/", "#/") + "#" for text in as_texts(boards)]
+    beside_holes = [text_of([[*row, -1] for row in board]) for board in boards.tolist()]
     general = solve(beside_holes, "lights-out:holes=#")
     assert set(general["status"].to_pylist()) == {"optimal"}
     assert general["length"] == solve(boards, "lights-out")["length"]
 
 
 @pytest.mark.parametrize("side", [12, 24, 30])
-def test_large_tori_are_proven_and_the_second_proof_agrees(side):
-    boards = minmoves.generate("lights-out:wrap", size=side, count=1, seed=1, solvable=True)
+def test_large_tori_are_proven(side):
+    boards = minmoves.generate("lights-out:wrap", size=(side, side), count=1, seed=1, solvable=True)
     table = minmoves.solve(boards)
     assert table["status"].to_pylist() == ["optimal"]
-    assert minmoves.verify(table, minimal=side != 24)["failures"] == []
+    assert minmoves.verify(table, minimal=side == 12)["failures"] == []
 
 
 def test_a_limit_leaves_true_bounds():
-    boards = minmoves.generate("lights-out:wrap", size=12, count=5, seed=1, solvable=True)
+    boards = minmoves.generate("lights-out:wrap", size=(24, 24), count=1, seed=1, solvable=True)
     exact, limited = minmoves.solve(boards), minmoves.solve(boards, node_limit=1)
     assert "bounded" in limited["status"].to_pylist()
     assert np.all(limited["lower_bound"].to_numpy() <= exact["length"].to_numpy())

@@ -57,27 +57,28 @@ class PressPuzzle(Puzzle):
         certificates: Sequence[bytes],
         limits: Limits,
     ) -> list[str | None]:
-        cells, beyond = positions.cells, "checking every solution would exceed the limits"
-        try:
-            echelon = _checkers_echelon(self, *cells.shape[1:], limits.seconds)
-        except proofs.BeyondLimitsError:
-            return [beyond] * len(cells)
         most = limits.nodes or int(min(limits.seconds or math.inf, 1e9) * _MOST_SOLUTIONS_A_SECOND)
-        changes = (
-            ((goal + self.states - cells) % self.states).reshape(len(cells), -1)
-            for goal in self.won_boards(*cells.shape[1:])
-        )
-        by_goal = np.array(
-            [echelon.fewest_presses(change, limits.seconds, most) for change in changes]
-        )
+        by_goal = self.checked_lengths(positions.cells, limits.seconds, most)
         return [
-            beyond
+            "checking every solution would exceed the limits"
             if -2 in own
             else f"it is not the shortest: {min(shorter)} moves are enough"
             if (shorter := [n for n in own if 0 <= n < length])
             else None
             for own, length in zip(by_goal.T.tolist(), lengths, strict=True)
         ]
+
+    def checked_lengths(self, cells: Cells, seconds: float, most: int) -> NDArray[np.int64]:
+        """By goal and board, as a checker finds them: -1 for none, and -2 beyond the limits."""
+        try:
+            echelon = _checkers_echelon(self, *cells.shape[1:], seconds)
+        except proofs.BeyondLimitsError:
+            return np.full((1, len(cells)), -2)
+        changes = (
+            ((goal + self.states - cells) % self.states).reshape(len(cells), -1)
+            for goal in self.won_boards(*cells.shape[1:])
+        )
+        return np.array([echelon.fewest_presses(change, seconds, most) for change in changes])
 
     def is_won(self, cells: Cells) -> NDArray[np.bool_]:
         goals = self.won_boards(*cells.shape[1:])

@@ -1,10 +1,12 @@
 """The rules of the refrigerator, played cell by cell. Nothing here is shared with the search."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from minmoves_solvers.core.batch import Boards, Cells
 from minmoves_solvers.native.jit import entry
 from minmoves_solvers.native.span import Ints, skip
+from minmoves_solvers.proofs.fridge import fewest_presses
 from minmoves_solvers.puzzles.presses import PressPuzzle
 from minmoves_solvers.puzzles.puzzle import Puzzle
 from minmoves_solvers.puzzles.wired.rules import variant_of
@@ -20,6 +22,11 @@ class Fridge(PressPuzzle):
 
     def play(self, boards: Boards, offsets: Ints, moves: Ints) -> None:
         _press(boards, offsets, moves)
+
+    def checked_lengths(self, cells: Cells, seconds: float, most: int) -> NDArray[np.int64]:
+        if cells.shape[1] % 2 == cells.shape[2] % 2 == 0:  # there is only one solution to weigh
+            return super().checked_lengths(cells, seconds, most)
+        return fewest_presses(cells, seconds, most)[None]
 
     def invariants(self, rows: int, cols: int) -> Cells:
         """Pairs of parallel lines of odd length: a press changes the parity of both."""
