@@ -20,9 +20,9 @@ def test_a_node_joins_and_is_lost_in_mid_run(workload):
     table, expected = workload
     copies = [
         table.set_column(
-            2, "board", pa.array(b.replace("5", colour) for b in table["board"].to_pylist())
+            2, "board", pa.array(b.replace("6", colour) for b in table["board"].to_pylist())
         )
-        for colour in "56789abcdefghijk"
+        for colour in "6789abcdefghijkl"
     ]
     write("boards.parquet", pa.concat_tables(copies))
     finished(sys.executable, TESTS / "execution" / "two_nodes.py")
@@ -30,7 +30,7 @@ def test_a_node_joins_and_is_lost_in_mid_run(workload):
     assert (report["was_running"], report["lost_node"]["code"]) == (True, 0), report
     found = answers(pq.read_table("out.parquet"))
     found["moves"] = [
-        moves and [min(move, 5) for move in moves] if puzzle == "flood" else moves
+        moves and [min(move, 6) for move in moves] if puzzle == "flood" else moves
         for moves, puzzle in zip(
             found["moves"], table["puzzle"].to_pylist() * len(copies), strict=True
         )

@@ -141,9 +141,10 @@ def test_a_killed_driver_and_then_a_killed_worker_cost_only_the_work_in_flight(e
         psutil.wait_procs(first.busy_workers(), timeout=10)
         # Ray's two idle agents outlive a SIGKILL by a minute.
         helpers = psutil.wait_procs(first.family(), timeout=3)[1]
-        assert all("Agent" in "".join(process.cmdline()) for process in helpers)
         for process in helpers:
-            process.kill()
+            with suppress(psutil.NoSuchProcess):  # it may have died since, or be a zombie
+                assert "Agent" in ("".join(process.cmdline()) or "Agent")
+                process.kill()
         with started(*SOLVE, "--workers", 1, temporary=first.temporary) as second:
             second.until(second.busy_workers)[0].kill()
             assert second.finish() == 0, second.err
