@@ -92,9 +92,7 @@ def test_answers_are_matched_by_id_or_else_by_row_order(results):
     in_order = {"moves": [[1, 2, 0], [4], None, [0, 5, 7, 8]]}
     assert graded("a.csv", by_id)[1]["score"] == graded("a.parquet", in_order)[1]["score"] == 1
     assert "4 of 4 optimal" in succeeds("grade", "solved.parquet", "a.csv").out
-    assert "'d' appears more than once" in refusal(
-        "grade", "solved.parquet", write("a.csv", by_id + "d,1\n")
-    )
+    assert "4 of 5 optimal" in cli("grade", "solved.parquet", write("a.csv", by_id + "d,1\n")).out
 
 
 def test_too_few_answers_without_ids_get_a_warning(results):

@@ -136,7 +136,6 @@ def test_a_formats_own_numbers_are_kept():
     [
         ("b.txt", "0110\n0110\n0000\n0000\n", FLOOD, "--format lines or --format grids"),
         ("b.txt", "3\n0 1 2\n1 1 2\n2 2 1\n0\n", [], "--format poj4007"),
-        ("b.txt", "3x2:d3c6e61cb,d8", [], "line 1: the game's matrix is not the plus press"),
         ("b.txt", "5x5c6m0#12345", [], "a random seed"),
         ("b.txt", "012/012", [], "--puzzle"),
         ("b.txt", "", FLOOD, "empty"),
@@ -176,7 +175,7 @@ def test_a_formats_own_numbers_are_kept():
         ("b.jsonl", '{"board": "0"}\n{"board": "0\n', FLOOD, "line 2: each line must be"),
         ("b.jsonl", '{"board": "0", "board": "1"}', FLOOD, "a key appears twice"),
         ("b.jsonl", '{"board": "\\ud800"}', FLOOD, "broken \\u escape"),
-        ("b.json", '[{"board": "0"}]', FLOOD, "a JSON array"),
+        ("b.jsonl", '[{"board": "0"}]', FLOOD, "a JSON array"),
         ("b.parquet", b"PAR1 cut short", FLOOD, "not a readable Parquet file"),
         ("b.parquet", {"grid": ["0"], "id": [1]}, FLOOD, "the columns are 'grid', 'id'"),
         ("b.parquet", {"board": [120]}, FLOOD, "holds numbers (int64)"),

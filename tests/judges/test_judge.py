@@ -262,3 +262,15 @@ def test_ten_made_tests_catch_plausible_wrong_solvers(problem):
             for boards, words in pairs
             for board, word in zip(boards, words, strict=False)
         ), name
+
+
+def test_check_follows_testlib_on_numbers_missing_output_and_the_report():
+    test, answer = write("1.in", "bwwb\nbbwb\nbwwb\nbwww\n"), write("1.out", "4\n")
+    assert cli("judge", "check", "poj1753", test, write("theirs", "004\n"), answer).code == 2
+    assert cli("judge", "check", "poj1753", test, "absent", answer, "report").code == 2
+    assert Path("report").read_text() == "there is no output file"
+
+
+def test_end_in_another_case_is_a_name_if_a_board_follows():
+    text = "End\n" + "##########\n" * 10 + "END\n"
+    assert succeeds("judge", "solve", "uva10309", stdin=text.encode()).out == "End 0\n"

@@ -2,17 +2,17 @@
 
 import json
 
-import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
 from result_files import REFERENCE, tampered
-from support import refusal, succeeds
+from support import refusal, solved_file, succeeds
 
 
 def test_stats_agree_with_a_plain_count():
-    stats = json.loads(succeeds("stats", REFERENCE, "--json", "--plot", "plot.png").out)
-    rows = [row for row in pq.read_table(REFERENCE).to_pylist() if len(row["board"]) == 14 * 15 - 1]
+    solved = solved_file(REFERENCE, "--engine", "inline").to_pylist()
+    stats = json.loads(succeeds("stats", "solved.parquet", "--json", "--plot", "plot.png").out)
+    rows = [row for row in solved if len(row["board"]) == 14 * 15 - 1]
     (group,) = [group for group in stats["groups"] if group["rows"] == 14]
     lengths, times = [row["length"] for row in rows], sorted(row["solve_ns"] for row in rows)
     assert group["optimal_lengths"] == {str(length): lengths.count(length) for length in lengths}

@@ -3,7 +3,7 @@
 import itertools
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
@@ -125,8 +125,12 @@ def grade(
     results: Any,
     answers: Any,
     *,
+    answer_column: str = "moves",
     moves: Literal["cell", "row-col", "grid"] | None = None,
     base: int = 0,
+    extract: bool = False,
+    by: Sequence[str] = (),
+    pass_at: Sequence[int] = (),
 ) -> Grades:
     """Judge answers by playing them, as `minmoves grade` does.
 
@@ -138,9 +142,11 @@ def grade(
         from minmoves.checking.grade import Grader
         from minmoves.tables.submissions import Convention
 
-        grader = Grader(files.of(results), files.of(answers, "moves"), Convention(moves, base))
+        convention = Convention(moves, base, answer_column, extract)
+        paths = [files.of(answers, answer_column)]
+        grader = Grader(files.of(results), paths, convention, by, pass_at)
         table = pa.Table.from_batches(list(grader.graded()), grader.schema)
-    return Grades(table, grader.score.as_json())
+    return Grades(table, grader.score())
 
 
 def stats(results: Any) -> dict[str, Any]:

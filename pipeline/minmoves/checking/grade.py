@@ -2,26 +2,42 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from minmoves.checking.replay import SYMBOLS_WERE_IGNORED, replay, solved_without_symbols
-from minmoves.checking.submitted_moves import cells_pressed, colours_played
-from minmoves.errors import InputError
+from minmoves.checking.pass_rates import PassRates
+from minmoves.checking.replay import (
+    SYMBOLS_WERE_IGNORED,
+    is_illegal,
+    replay,
+    solved_without_symbols,
+)
+from minmoves.checking.submitted_moves import moves_played
+from minmoves.errors import InputError, UsageError
 from minmoves.formats.as_text import as_text
-from minmoves.formats.column_names import find_column
+from minmoves.formats.batches import taken
+from minmoves.formats.column_names import find_column, no_column, unused_name
 from minmoves.tables.results import read_results
-from minmoves.tables.submissions import Convention, read_answers
+from minmoves.tables.submissions import (
+    STYLES,
+    Convention,
+    Submitted,
+    answers_in,
+    joined,
+    read_answers,
+)
 from minmoves.tables.tally import value_counts
-from minmoves_solvers.codec.columns import is_among, plain, to_mask
+from minmoves.wording import counted
+from minmoves_solvers.codec.columns import distinct_text, is_among, plain, to_mask, unpack_lists
 from minmoves_solvers.codec.decoding import decode
-from minmoves_solvers.puzzles.puzzle import MoveKind
+from minmoves_solvers.codec.palettes import words_in
 
 log = logging.getLogger(__name__)
 
@@ -35,8 +51,10 @@ SCHEMA = pa.schema(
         "length": pa.int32(),
         "optimal_length": pa.int32(),
         "gap": pa.int32(),
+        "reason": pa.string(),
     }
 )
+_HINT_ROWS = 200
 
 
 @dataclass
@@ -64,61 +82,142 @@ class Score:
         }
 
 
+class _Graded(NamedTuple):
+    grades: NDArray[np.int8]
+    lengths: NDArray[np.int32]
+    optimum: NDArray[np.int32]
+    first_illegal: NDArray[np.int64]  # from 1; 0 for none
+
+
 class Grader:
-    def __init__(self, results: str, answers: str, convention: Convention) -> None:
-        self._results, self._answers_path = results, answers
-        self._answers = read_answers(answers, convention)
-        self._convention = convention
-        self.score = Score()
+    def __init__(
+        self,
+        results: str,
+        answers: Sequence[str],
+        convention: Convention,
+        by: Sequence[str] = (),
+        pass_at: Sequence[int] = (),
+    ) -> None:
+        self._results, self._convention = results, convention
+        self._score, self._rates = Score(), PassRates(by, pass_at)
         # The ids are matched first, in one go; the boards then stream past.
-        ids = [_ids_of(batch, first) for first, batch in read_results(results)]
+        ids, self._words = [], set[str]()
+        for first, batch in read_results(results):
+            ids.append(_ids_of(batch, first))
+            if "palette" in batch.schema.names:
+                for palette in distinct_text(batch["palette"])[0]:
+                    self._words.update(words_in(palette.lower()))
+        files = [read_answers(path, convention, self._words) for path in answers]
+        texts = pa.chunked_array([as_text(own) for own, _ in ids], pa.string())
+        has_ids = any(has for _, has in ids)
+        boards = np.concatenate([self._boards_of(file, texts, has_ids) for file in files])
+        self._order = np.argsort(boards, kind="stable")
+        self._boards = boards[self._order]
+        self._answers = pa.concat_batches([file.answers for file in files])
+        self._own = joined([_with_name(file) if files[1:] else file.table for file in files])
         id_types = {own.type for own, _ in ids}
         self.schema = SCHEMA.set(0, pa.field("id", *id_types)) if len(id_types) == 1 else SCHEMA
-        texts = pa.chunked_array([as_text(own) for own, _ in ids], pa.string())
-        self._places = self._match(texts, has_ids=any(has for _, has in ids))
+        names = self._own.schema.names
+        self._carried = [name for name in names if name != find_column(names, "id")]
+        for name in self._carried:
+            label = unused_name(f"input_{name}", names) if name in SCHEMA.names else name
+            self.schema = self.schema.append(pa.field(label, self._own[name].type))
+
+    def score(self) -> dict[str, Any]:
+        groups = {"groups": self._rates.as_json()} if self._rates.is_wanted else {}
+        return self._score.as_json() | groups
 
     def graded(self) -> Iterator[pa.RecordBatch]:
-        for first, results in read_results(self._results):
-            answers = self._answers.take(self._places.slice(first, len(results)))
-            grades, lengths, optimum = self._grade(results, answers, first)
+        for first, batch in read_results(self._results):
+            rows, places = self._samples_of(first, len(batch))
+            results = batch if len(rows) == len(batch) else taken(batch, rows - first)
+            answers, own = self._answers.take(places), self._own.take(places)
+            found = self._grade(results, answers, rows, self._convention)
+            grades, lengths, optimum, _ = found
+            if first == 0:
+                self._hint(results, own, grades, to_mask(places.is_valid()))
             for best in np.unique(optimum).tolist():
-                self.score.by_optimum[best].update(value_counts(grades[optimum == best]))
-            self.score.total_gap += int((lengths - optimum)[grades == _LONGER].sum())
-            ids = _ids_of(results, first)[0]
+                self._score.by_optimum[best].update(value_counts(grades[optimum == best]))
+            self._score.total_gap += int((lengths - optimum)[grades == _LONGER].sum())
+            ids = _ids_of(batch, first)[0].take(rows - first)
             columns = [
                 ids if ids.type == self.schema.types[0] else as_text(ids),
                 pa.array([*GRADES, None]).take(grades),
                 pa.array(lengths, mask=lengths < 0),
                 pa.array(optimum, mask=optimum < 0),
                 pa.array(lengths - optimum, mask=(grades > _LONGER) | (optimum < 0)),
+                _reasons(found),
+                *(own[name] for name in self._carried),
             ]
-            yield pa.record_batch(columns, schema=self.schema)
+            table = pa.record_batch(columns, schema=self.schema)
+            if self._rates.is_wanted:
+                keys = [_column_for(name, table, results) for name in self._rates.by]
+                is_counted = to_mask(places.is_valid()) & (grades != _UNGRADED)
+                self._rates.add(keys, rows, grades == _OPTIMAL, is_counted)
+            yield table
 
-    def _match(self, ids: pa.ChunkedArray, has_ids: bool) -> pa.Array:
-        """For each result row, the place of its answer, or null."""
-        theirs = self._answers["id"]
+    def _samples_of(self, first: int, count: int) -> tuple[NDArray[np.int64], pa.Array]:
+        """A board's row once for each of its answers, and their places; null where it has none."""
+        own = slice(*np.searchsorted(self._boards, (first, first + count)))
+        samples = np.bincount(self._boards[own] - first, minlength=count)
+        rows = np.repeat(np.arange(count), np.maximum(samples, 1))
+        places = np.zeros(len(rows), np.int64)
+        places[samples[rows] > 0] = self._order[own]
+        return rows + first, pa.array(places, mask=samples[rows] == 0)
+
+    def _boards_of(self, file: Submitted, ids: pa.ChunkedArray, has_ids: bool) -> NDArray[np.int64]:
+        """For each answer, the row of its board, or -1."""
+        theirs = file.answers["id"]
         if not has_ids or theirs.null_count == len(theirs):
             if theirs.null_count < len(theirs):
                 log.warning("%s has no id column, so the answers go by row order", self._results)
             misfit = (
-                f"{self._answers_path} has {len(theirs):,} answers for {len(ids):,} boards, and no "
-                "ids to match them by"
+                f"{file.name} has {counted(len(theirs), 'answer')} for "
+                f"{counted(len(ids), 'board')}, and no ids to match them by"
             )
             if len(theirs) > len(ids):
                 raise InputError(misfit)
             if len(theirs) < len(ids):
                 log.warning("%s; an empty row is skipped, and shifts the answers after it", misfit)
-            return pa.array(np.arange(len(ids)), mask=np.arange(len(ids)) >= len(theirs))
+            return np.arange(len(theirs))
         _require_unique(ids, self._results)
-        _require_unique(theirs, self._answers_path)
-        places = pc.index_in(ids, theirs).combine_chunks()
-        if strays := len(theirs) - (len(places) - places.null_count):
-            log.warning("%s: %d answers have an id that no board has", self._answers_path, strays)
-        return places
+        if theirs.null_count:
+            raise InputError(f"{file.name}: a row has no id")
+        boards = pc.index_in(theirs, ids)
+        if boards.null_count:
+            strays = counted(boards.null_count, "answer")
+            log.warning("%s: %s with an id that no board has", file.name, strays)
+        return np.asarray(boards.fill_null(-1), np.int64)
+
+    def _hint(
+        self,
+        results: pa.RecordBatch,
+        own: pa.RecordBatch,
+        grades: NDArray[np.int8],
+        is_answered: NDArray[np.bool_],
+    ) -> None:
+        """If nearly all answers fail, name the flags under which most would win."""
+        rows = np.flatnonzero(is_answered & (grades != _UNGRADED))[:_HINT_ROWS]
+        if len(rows) == 0 or (grades[rows] <= _LONGER).mean() > 0.2:
+            return
+        results, own, given = taken(results, rows), taken(own, rows), self._convention
+        for extracts, style, base in product((given.extracts, True), (None, *STYLES), (0, 1)):
+            other = Convention(style, base, given.column, extracts)
+            answers = answers_in(own, other, self._words)
+            if (self._grade(results, answers, rows, other).grades <= _LONGER).mean() > 0.5:
+                flags = "--extract " * extracts + f"--moves {style} " * bool(style)
+                log.warning(
+                    "nearly all answers fail, but most would win with %s--base %d", flags, base
+                )
+                return
 
     def _grade(
-        self, results: pa.RecordBatch, answers: pa.RecordBatch, first: int
-    ) -> tuple[NDArray[np.int8], NDArray[np.int32], NDArray[np.int32]]:
+        self,
+        results: pa.RecordBatch,
+        answers: pa.RecordBatch,
+        rows: NDArray[np.int64],
+        convention: Convention,
+    ) -> _Graded:
         if solved_without_symbols(results):
             raise InputError(f"THE REFERENCE IS WRONG: {self._results}: {SYMBOLS_WERE_IGNORED}")
         optimum = np.full(len(results), _UNPROVEN, np.int32)
@@ -127,14 +226,10 @@ class Grader:
         optimum[is_among(results["status"], "unsolvable")] = _UNSOLVABLE
         grades = np.full(len(results), _UNGRADED, np.int8)
         lengths = np.full(len(results), -1, np.int32)
+        first_illegal = np.zeros(len(results), np.int64)
         for group in decode(results).groups:
             given, best = group.rows_of(answers), optimum[group.positions]
-            if group.puzzle.move_kind is MoveKind.COLOUR:
-                moves = colours_played(given, group, results)
-            elif group.puzzle.move_kind is MoveKind.BUTTON:
-                moves = cells_pressed(given, group.shape, replace(self._convention, style="cell"))
-            else:
-                moves = cells_pressed(given, group.shape, self._convention)
+            moves = moves_played(given, group, results, convention)
             is_malformed = to_mask(moves.is_null()) & ~to_mask(given["is_claim"])
             is_legal, wins = replay(group, moves)
             length = pc.list_value_length(moves).fill_null(-1).to_numpy()
@@ -145,7 +240,7 @@ class Grader:
                 claim = "is unsolvable" if best[at] == _UNSOLVABLE else f"needs {floor[at]}"
                 raise InputError(
                     f"THE REFERENCE IS WRONG: {self._results} claims proof that row "
-                    f"{first + group.positions[at]} (from 0) {claim}, "
+                    f"{rows[group.positions[at]]} (from 0) {claim}, "
                     f"but the answer wins it in {length[at]} moves"
                 )
             choices = {
@@ -157,7 +252,44 @@ class Grader:
             }
             grades[group.positions] = np.select(list(choices.values()), list(choices), _NOT_SOLVED)
             lengths[group.positions] = length
-        return grades, lengths, optimum
+            if not is_legal.all():
+                offsets, items = unpack_lists(moves)
+                illegal = np.flatnonzero(is_illegal(group, items.fill_null(-1).to_numpy()))
+                starts = offsets[:-1][~is_legal]
+                earliest = illegal[np.searchsorted(illegal, starts)]
+                first_illegal[group.positions[~is_legal]] = earliest - starts + 1
+        return _Graded(grades, lengths, optimum, first_illegal)
+
+
+def _reasons(found: _Graded) -> pa.Array:
+    grades, lengths, optimum, first_illegal = found
+    cases = {
+        "the reference is not proven": grades == _UNGRADED,
+        "there is no answer": grades == _MISSING,
+        "it is not a list of moves": grades == _MALFORMED,
+        "it wins, with moves to spare": grades == _LONGER,
+        "it wins in the fewest moves": (grades == _OPTIMAL) & (lengths >= 0),
+        "the board is unsolvable": optimum == _UNSOLVABLE,
+        "the board can be solved": lengths < 0,
+        "the board is not won after the last move": grades == _NOT_SOLVED,
+    }
+    reasons = pa.array(list(cases)).take(np.select(list(cases.values()), range(len(cases))))
+    moves = pa.array(first_illegal, mask=(first_illegal == 0) | (grades != _MALFORMED))
+    illegal = pc.binary_join_element_wise("move", moves.cast(pa.string()), "is illegal", " ")
+    return pc.coalesce(illegal, reasons)
+
+
+def _with_name(file: Submitted) -> pa.RecordBatch:
+    name = unused_name("file", file.table.schema.names)
+    return file.table.append_column(name, pa.repeat(file.name, len(file.table)))
+
+
+def _column_for(name: str, *tables: pa.RecordBatch) -> pa.Array:
+    for table in tables:
+        if (found := find_column(table.schema.names, name)) is not None:
+            return plain(table[found])
+    names = [own for table in tables for own in table.schema.names]
+    raise UsageError(f"--by: {no_column(names, name)}")
 
 
 def _require_unique(ids: pa.Array, path: str) -> None:

@@ -1,10 +1,13 @@
 """What someone else's moves mean on a board: colours, cells, rows and columns, or a press grid."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from minmoves.tables.extraction import SEPARATORS
 from minmoves.tables.submissions import Convention
 from minmoves_solvers.codec.columns import (
     distinct_text,
@@ -16,11 +19,40 @@ from minmoves_solvers.codec.columns import (
 from minmoves_solvers.codec.decoding import decode
 from minmoves_solvers.codec.group import Group
 from minmoves_solvers.codec.notation import symbol_values
+from minmoves_solvers.codec.palettes import words_in
+from minmoves_solvers.puzzles.puzzle import MoveKind
 
 _ILLEGAL = -1
 
 
-def colours_played(answers: pa.RecordBatch, group: Group, results: pa.RecordBatch) -> pa.Array:
+def moves_played(
+    answers: pa.RecordBatch, group: Group, results: pa.RecordBatch, convention: Convention
+) -> pa.Array:
+    if group.puzzle.move_kind is MoveKind.COLOUR:
+        spelled = _colours_spelled(answers, group, results)
+        if "palette" not in results.schema.names:
+            return spelled
+        return pc.coalesce(_colours_named(answers, group.rows_of(results["palette"])), spelled)
+    if group.puzzle.move_kind is MoveKind.BUTTON:
+        convention = replace(convention, style="cell")
+    return cells_pressed(answers, group.shape, convention)
+
+
+def _colours_named(answers: pa.RecordBatch, palettes: pa.Array) -> pa.Array:
+    texts, palette_of = distinct_text(palettes)
+    values = [{word: at for at, word in enumerate(words_in(text.lower()))} for text in texts]
+
+    def named(text: str, known: dict[str, int]) -> list[int] | None:
+        for words in (list(filter(None, SEPARATORS.split(text))), words_in(text)):
+            if words and known.keys() >= set(words):
+                return [known[word] for word in words]
+        return None
+
+    rows = zip(answers["text"].fill_null("").to_pylist(), palette_of, strict=True)
+    return pa.array([named(text.lower(), values[at]) for text, at in rows], answers["moves"].type)
+
+
+def _colours_spelled(answers: pa.RecordBatch, group: Group, results: pa.RecordBatch) -> pa.Array:
     """The answers to a group of Flood-It boards, reading `RGB` or `12a` by each board's symbols."""
     if answers["spelling"].null_count == len(answers):
         return answers["moves"]

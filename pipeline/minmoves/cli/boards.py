@@ -10,9 +10,10 @@ import typer
 
 from minmoves.cli import options, session
 from minmoves.cli.flags import Given, puzzle_names, with_flags_of
-from minmoves.cli.progress import counted, progress_display, say_summary
+from minmoves.cli.progress import progress_display, say_summary
 from minmoves.errors import UsageError
 from minmoves.settings.job import Job, Reading, Running
+from minmoves.wording import counted
 
 
 @with_flags_of("input", "output", Job)

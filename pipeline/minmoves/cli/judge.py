@@ -8,8 +8,8 @@ import typer
 from typer.core import TyperCommand
 
 from minmoves.cli import options, session
-from minmoves.cli.progress import counted
-from minmoves.errors import InputError, MinmovesError
+from minmoves.errors import InputError, MinmovesError, RunError, explaining
+from minmoves.wording import counted
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -119,6 +119,9 @@ def check(
     test: Annotated[Path, typer.Argument(metavar="IN", help="The test's input.")],
     output: Annotated[Path, typer.Argument(metavar="OUTPUT", help="The contestant's output.")],
     answer: Annotated[Path, typer.Argument(metavar="ANSWER", help="The jury's answer.")],
+    report: Annotated[
+        Path | None, typer.Argument(metavar="[REPORT]", help="Write the reason here too.")
+    ] = None,
 ) -> None:
     """Judge an output by its meaning. Exits with 0 accepted, 1 wrong, 2 malformed, 3 faulty test.
 
@@ -132,8 +135,15 @@ def check(
     try:
         if folders := [path for path in (test, output, answer) if path.is_dir()]:
             raise InputError(f"{folders[0]} is a folder, not a file")
-        with open_sources([test, output, answer]) as sources:
-            ruling, reason = check(problem_named(name), *sources)
+        with open_sources([test, answer, *[output] * (output.exists() or str(output) == "-")]) as (
+            given,
+            jury,
+            *theirs,
+        ):
+            ruling, reason = check(problem_named(name), given, next(iter(theirs), None), jury)
+        if report is not None:
+            with explaining(RunError, f"cannot write {report}"):
+                report.write_text(reason, "utf-8")
     except MinmovesError as error:
         session.say(f"error: {error}")
         raise typer.Exit(_FAULTY_TEST) from None

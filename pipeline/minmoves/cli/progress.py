@@ -9,6 +9,7 @@ from datetime import timedelta
 from minmoves.cli.session import say, stop_if_signalled
 from minmoves.records import Progress, Summary
 from minmoves.reporting.durations import time_unit
+from minmoves.wording import counted
 
 _PLAIN_LINE_SECONDS = 10
 
@@ -90,10 +91,6 @@ def say_summary(summary: Summary, output: str) -> None:
 
 def listed(counts: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "none"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def duration(nanoseconds: float) -> str:

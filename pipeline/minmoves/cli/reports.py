@@ -12,12 +12,13 @@ from rich.text import Text
 
 from minmoves.checking.grade import GRADES
 from minmoves.checking.verify import Findings
-from minmoves.cli.progress import counted, duration, listed
+from minmoves.cli.progress import duration, listed
 from minmoves.cli.session import say
 from minmoves.formats.as_text import json_text
 from minmoves.formats.judge_problems import PROBLEMS
 from minmoves.formats.registry import FORMATS
 from minmoves.reporting.frames import Frame, Storyboard
+from minmoves.wording import counted
 from minmoves_solvers.puzzles.options import HOLE
 from minmoves_solvers.puzzles.registry import PUZZLES
 
@@ -114,11 +115,29 @@ def print_score(score: dict[str, Any]) -> None:
         figures = (f"{count:,}" for count in (boards, *counts.values()))
         table.add_row(length, *figures, f"{counts['optimal'] / max(boards, 1):.1%}")
     console.print(table)
+    if score.get("groups"):
+        _print_groups(console, score["groups"])
     if score["mean_gap"] is not None:
         console.print(f"The longer answers waste {score['mean_gap']:.2f} moves on average.")
     if score["ungraded"]:
         rows = counted(score["ungraded"], "row")
         console.print(f"Not graded, for want of a proven reference: {rows}.")
+
+
+def _print_groups(console: Console, groups: list[dict[str, Any]]) -> None:
+    ks = list(groups[0]["pass_at"])
+    table = _table(*groups[0]["by"], "boards", "samples", "optimal", *(f"pass@{k}" for k in ks))
+    for group in groups:
+        table.add_row(
+            *(Text("-" if value is None else str(value)) for value in group["by"].values()),
+            *(f"{group[name]:,}" for name in ("boards", "samples", "optimal")),
+            *("-" if rate is None else f"{rate:.1%}" for rate in group["pass_at"].values()),
+        )
+    console.print()
+    console.print(table)
+    for k in ks:
+        if left_out := sum(group["left_out"][k] for group in groups):
+            console.print(f"pass@{k} leaves out {counted(left_out, 'board')} with fewer samples.")
 
 
 def print_stats(stats: dict[str, Any]) -> None:

@@ -8,9 +8,10 @@ import typer
 
 from minmoves.cli import options, session
 from minmoves.cli.flags import Given, with_flags_of
-from minmoves.cli.progress import counted, progress_display
+from minmoves.cli.progress import progress_display
 from minmoves.errors import UsageError
 from minmoves.settings.job import Job, Labelling, Notation, Running
+from minmoves.wording import counted
 
 
 @with_flags_of(Running)
@@ -83,7 +84,11 @@ def steps(given: Given, results: options.Results, output: options.Output) -> Non
 def grade(
     results: options.Results,
     answers: Annotated[
-        str, typer.Argument(metavar="ANSWERS", help="A table with the columns id and moves.")
+        list[str],
+        typer.Argument(
+            metavar="ANSWERS...",
+            help="Tables with the columns id and moves, or text with an answer a line.",
+        ),
     ],
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="OUT", help="Write each board's grade.")
@@ -99,6 +104,18 @@ def grade(
         int,
         typer.Option(min=0, max=1, metavar="0|1", help="What rows, columns and cells count from."),
     ] = 0,
+    answer_column: Annotated[
+        str, typer.Option(metavar="NAME", help="The column that holds the answers.")
+    ] = "moves",
+    extract: Annotated[
+        bool, typer.Option("--extract", help="Take the last answer from a longer text.")
+    ] = False,
+    by: Annotated[
+        str, typer.Option(metavar="COLUMN,...", help="Score by these, or by optimal_length.")
+    ] = "",
+    pass_at: Annotated[
+        str, typer.Option(metavar="K,...", help="The chance that one of K samples is optimal.")
+    ] = "",
     as_json: options.Json = False,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -115,13 +132,16 @@ def grade(
     if "-" in (results, output):
         raise UsageError("grade reads its results from a file, and -o must name one")
     session.announce_compiling()
-    grader = Grader(results, answers, Convention(moves and moves.lower(), base))
+    convention = Convention(moves and moves.lower(), base, answer_column, extract)
+    columns = [name.strip() for name in by.split(",") if name.strip()]
+    ks = [int(k) if k.isdecimal() else 0 for k in pass_at.replace(",", " ").split()]
+    grader = Grader(results, answers, convention, columns, ks)
     if output is None:
         deque(grader.graded(), maxlen=0)
     else:
-        with whole_file(output, [results, answers], overwrite=overwrite) as file:
+        with whole_file(output, [results, *answers], overwrite=overwrite) as file:
             table_writer(output)(grader.graded(), grader.schema, file)
-    score = grader.score.as_json()
+    score = grader.score()
     (print_json if as_json else print_score)(score)
     raise typer.Exit(0 if score["grades"]["optimal"] == score["graded"] + score["ungraded"] else 1)
 

@@ -112,6 +112,9 @@ def row_cells(row: str, reading: Reading, width: int = 0) -> Sequence[str]:
 
 
 def grid_text(rows: list[Sequence[str]], reading: Reading) -> str:
+    words = {word.lower() for word in reading.palette or ()}
+    if words and any(cell.lower() in words for cells in rows for cell in cells):
+        return joined([" ".join(cells) for cells in rows])
     return joined([_packed(cells, is_numeric=not reading.symbols) for cells in rows])
 
 

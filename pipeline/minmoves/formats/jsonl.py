@@ -5,6 +5,7 @@ a column of mixed types, so the standard library's parser reads the lines instea
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, Any
@@ -21,30 +22,71 @@ from minmoves.storage.text import plain_chunks
 from minmoves_solvers.codec.columns import plain
 
 _DEEPEST = 32
+_MOST_JSON_BYTES = 256 << 20
+_VALUE_START = re.compile(r"[^\s\ufeff]")
 _MOST_CELLS_A_BATCH = 1 << 20
 _MOST_LATE_KEYS = 1000  # each costs a cell in every row, so the table grows faster than the file
 
 
 def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
+    def chunks() -> Iterator[Iterable[tuple[int, dict[str, Any]]]]:
+        for first, text in plain_chunks(source, reading.encoding):
+            lines = enumerate(text.split("\n"), first)
+            yield [(at, _parse(source, line, at)) for at, line in lines if line.strip()]
+
+    return _batches(source, reading, chunks())
+
+
+def read_json(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
+    """An array of objects, or objects one after another, over any number of lines."""
+    parts, size = [], 0
+    for _, part in plain_chunks(source, reading.encoding):
+        parts.append(part)
+        if (size := size + len(part)) > _MOST_JSON_BYTES:
+            raise source.error(f"it is over {_MOST_JSON_BYTES >> 20} MB; save it as JSON Lines")
+    return _batches(source, reading, [_objects_in(source, "".join(parts))])
+
+
+def _objects_in(source: Source, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    at, line = 0, 1
+    while start := _VALUE_START.search(text, at):
+        line += text.count("\n", at, start.start())
+        try:
+            value, at = _decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            raise source.error(f"{error.msg} at character {error.colno}", error.lineno) from None
+        except (ValueError, RecursionError) as error:
+            raise source.error(f"it cannot be read as JSON ({error})", line) from None
+        for record in value if isinstance(value, list) else [value]:
+            if not isinstance(record, dict):
+                raise source.error('each item must be an object, such as {"board": "01/10"}', line)
+            if _is_deeper(record, _DEEPEST):
+                raise source.error(f"the JSON is nested more than {_DEEPEST} deep", line)
+            yield line, record
+        line += text.count("\n", start.start(), at)
+
+
+def _batches(
+    source: Source, reading: Reading, chunks: Iterable[Iterable[tuple[int, dict[str, Any]]]]
+) -> Iterator[pa.RecordBatch]:
+    """Each object comes with the number of a line."""
     is_empty = True
     keys: set[str] = set()
     most_keys = 0
-    for first, text in plain_chunks(source, reading.encoding):
-        lines = enumerate(text.split("\n"), first)
-        records = {number: _parse(source, line, number) for number, line in lines if line.strip()}
-        held: dict[int, dict[str, Any]] = {}
+    for records in chunks:
+        held: list[tuple[int, dict[str, Any]]] = []
         held_keys: dict[str, Any] = {}
-        for number, record in records.items():
+        for number, record in records:
             keys.update(record)
             most_keys, is_empty = max(most_keys, len(record)), False
             if len(keys) > most_keys + _MOST_LATE_KEYS:
                 cause = f"the objects have over {_MOST_LATE_KEYS:,} more keys than any one of them"
                 raise source.error(f"{cause}; put what varies in values, not in keys", number)
-            held[number] = record
+            held.append((number, record))
             held_keys.update(record)
             if len(held) * len(held_keys) > _MOST_CELLS_A_BATCH:
                 yield _batch(source, reading, held, held_keys)
-                held, held_keys = {}, {}
+                held, held_keys = [], {}
         if held:
             yield _batch(source, reading, held, held_keys)
     if is_empty:  # which is how a table without rows is written
@@ -52,24 +94,39 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
 
 
 def write(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: IO[bytes]) -> None:
+    for rows in _texts(batches, schema):
+        file.write("".join(f"{row}\n" for row in rows).encode())
+
+
+def write_json(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: IO[bytes]) -> None:
+    file.write(b"[")
+    for at, rows in enumerate(filter(None, _texts(batches, schema))):
+        file.write(((",\n" if at else "\n") + ",\n".join(rows)).encode())
+    file.write(b"\n]\n")
+
+
+def _texts(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[list[str]]:
     for batch in batches:
         rows = pa.record_batch([_for_json(column) for column in batch.columns], names=schema.names)
-        file.write("".join(json_text(row) + "\n" for row in rows.to_pylist()).encode())
+        yield [json_text(row) for row in rows.to_pylist()]
 
 
 def _batch(
-    source: Source, reading: Reading, records: dict[int, dict[str, Any]], names: Iterable[str]
+    source: Source,
+    reading: Reading,
+    records: list[tuple[int, dict[str, Any]]],
+    names: Iterable[str],
 ) -> pa.RecordBatch:
-    columns = {}
+    columns, lines = {}, [line for line, _ in records]
     for name in names:
-        values = [record.get(name) for record in records.values()]
+        values = [record.get(name) for _, record in records]
         if loosely(name) == loosely(reading.board_column) != "moves":
-            _refuse_numbers(source, dict(zip(records, values, strict=True)))
+            _refuse_numbers(source, zip(lines, values, strict=True))
         try:
             columns[name.encode().decode()] = _column(values)
         except UnicodeError:
             cause = f"{name!r} has a broken \\u escape at or after this line"
-            raise source.error(cause, min(records)) from None
+            raise source.error(cause, lines[0]) from None
     return pa.record_batch(columns or {reading.board_column: pa.nulls(len(records))})
 
 
@@ -85,7 +142,7 @@ _decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 def _parse(source: Source, line: str, number: int) -> dict[str, Any]:
     if line.lstrip().startswith("["):
-        raise source.error("this is a JSON array; JSON Lines has one object a line", number)
+        raise source.error("this is a JSON array, not an object a line; say --format json", number)
     try:
         record = _decoder.decode(line.lstrip("\ufeff").strip())
     except (ValueError, RecursionError) as error:
@@ -107,8 +164,8 @@ def _is_deeper(value: Any, depth: int) -> bool:
     return depth == 0 or any(_is_deeper(item, depth - 1) for item in items)
 
 
-def _refuse_numbers(source: Source, boards: dict[int, Any]) -> None:
-    for number, board in boards.items():
+def _refuse_numbers(source: Source, boards: Iterable[tuple[int, Any]]) -> None:
+    for number, board in boards:
         if isinstance(board, int | float) and board == board:  # NaN stands for null
             cause = f"the board {board} is a number, which loses leading zeros; write it as text"
             raise source.error(cause, number)
@@ -153,6 +210,15 @@ FAMILY = (
         read,
         write,
         suffixes=(".jsonl", ".ndjson"),
-        claims=lambda sample: sample.lines[0].startswith("{") or sample.source.suffix == ".json",
+        claims=lambda sample: sample.lines[0].startswith("{") and sample.lines[0].endswith("}"),
+    ),
+    Format(
+        "json",
+        "An array of objects, or one object",
+        '[{"board": [[0, 1], [1, 2]]}]',
+        read_json,
+        write_json,
+        suffixes=(".json",),
+        claims=lambda sample: re.match(r"\[?\s*\{", "".join(sample.lines[:3])) is not None,
     ),
 )

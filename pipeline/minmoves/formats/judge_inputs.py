@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import count, islice, zip_longest
+from itertools import chain, count, islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +31,9 @@ _CLOSING_LINES = {Framing.UNTIL_ZERO: "0", Framing.NAMED: LAST_NAME}
 class _Parser:
     def __init__(self, problem: Problem, source: Source, encoding: str | None) -> None:
         self._problem, self._source = problem, source
-        self._lines = ((number, text) for number, text in numbered_lines(source, encoding) if text)
+        self._lines: Iterator[tuple[int, str]] = (
+            (number, text) for number, text in numbered_lines(source, encoding) if text
+        )
         self._ahead, self._number = next(self._lines, None), 1
         self._values = symbol_values(PUZZLES[problem.puzzle], _symbols_of(problem))
         self.lacks_closing_line = False
@@ -49,8 +51,12 @@ class _Parser:
                 self.lacks_closing_line = True
                 break
             if closing and self._ahead and self._ahead[1].lower() == closing:
-                self._take("")
-                break
+                # In another case than the statement's, it is a name if a board follows.
+                ending, following = self._ahead, next(self._lines, None)
+                self._lines = chain([following] if following else [], self._lines)
+                if ending[1] == closing or following is None:
+                    self._take("")
+                    break
             yield self._case(f"board {board}")
         if self._ahead is not None:
             line, text = self._ahead

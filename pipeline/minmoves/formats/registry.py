@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 _MODULES = (
     "parquet",
+    "arrays",
     "delimited",
     "jsonl",
     "board_text",
@@ -50,13 +51,14 @@ def detect_format(source: Source, reading: Reading) -> str:
     for name, known in FORMATS.items():
         if known.magic and start.startswith(known.magic):
             return name
-    if source.suffix in _BY_SUFFIX:
+    if source.suffix in _BY_SUFFIX and source.suffix != ".json":  # which is often JSON Lines
         return _BY_SUFFIX[source.suffix]
     sample = Sample(source, reading)
     sample.refuse_markup()
     if not sample.lines:
         raise source.error("the file is empty")
     claimed = next((name for name, known in FORMATS.items() if known.claims(sample)), None)
+    claimed = claimed or _BY_SUFFIX.get(source.suffix)
     choices = [claimed] if claimed else layouts_of(sample)
     # A judge's file does not say which judge, nor so which puzzle: it is named, never assumed.
     if len(choices) == 1 and choices[0] not in PROBLEMS:

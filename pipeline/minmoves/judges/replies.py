@@ -1,5 +1,6 @@
 """A judge's output: the exact text, and what a contestant's text means."""
 
+import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from minmoves.formats.judge_inputs import board_record, read_cases
 from minmoves.formats.judge_problems import Case, Problem, Reply
 from minmoves.solving.in_memory import proven_results
 from minmoves.storage.sources import Source
-from minmoves.storage.text import is_whole_number, numbered_lines
+from minmoves.storage.text import numbered_lines
 from minmoves_solvers.codec.group import Group
 from minmoves_solvers.puzzles.registry import PUZZLES
 
@@ -61,7 +62,7 @@ def output_text(problem: Problem, cases: Sequence[Case], where: str) -> str:
     return "".join(f"{reply}\n" for reply in replies)
 
 
-def check(problem: Problem, test: Source, output: Source, answer: Source) -> Verdict:
+def check(problem: Problem, test: Source, output: Source | None, answer: Source) -> Verdict:
     """Both the jury's answer and the contestant's output are judged against our own proof."""
     try:
         cases = list(read_cases(problem, test))
@@ -71,6 +72,8 @@ def check(problem: Problem, test: Source, output: Source, answer: Source) -> Ver
     jury = _judge(problem, cases, best, answer)
     if jury.ruling is not Ruling.ACCEPTED:
         return Verdict(Ruling.FAULTY_TEST, f"the jury's answer is at fault: {jury.reason}")
+    if output is None:
+        return Verdict(Ruling.MALFORMED, "there is no output file")
     return _judge(problem, cases, best, output)
 
 
@@ -145,6 +148,6 @@ def _next(words: Iterator[str]) -> str:
 
 
 def _whole(word: str) -> int:
-    if not is_whole_number(word.removeprefix("-")):
+    if not re.fullmatch("0|-?[1-9][0-9]{0,17}", word):  # as testlib has it: not 004, +4 or -0
         raise _MalformedError(f"expected a whole number, but found {word[:40]!r}")
     return int(word)

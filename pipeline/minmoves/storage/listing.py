@@ -2,6 +2,7 @@
 
 import fnmatch
 import glob
+import logging
 import re
 import shutil
 import sys
@@ -30,12 +31,19 @@ from minmoves.storage.datasets import (
 from minmoves.storage.places import STANDARD_STREAM, Place, Url, files_under, open_place, place_of
 from minmoves.storage.sources import UNFINISHED_SUFFIX, Source
 
+log = logging.getLogger(__name__)
+
 # How the names begin of what systems, and tools such as Spark, leave among the data.
 _CLUTTER = (
     *(".", "__MACOSX", "Thumbs.db", "desktop.ini"),
     *("_SUCCESS", "_metadata", "_common_metadata", "_started", "_committed", "_temporary"),
 )
 _HIVE_NULLS = (HIVE_NULL, "NULL")
+# What Hugging Face's datasets and repositories keep beside the data.
+_NO_DATA = re.compile(
+    r"(readme|license|licence|citation)(\.(md|txt|rst|cff))?|(dataset_(infos?|dict)|state)\.json",
+    re.IGNORECASE,
+)
 _WILDCARD = re.compile(r"[*?\[]")
 
 
@@ -109,6 +117,8 @@ def _sources_in(folder: Place) -> list[Source]:
             dataset = str(place).partition(f"/{WORK}")[0] if WORK in name else folder
             cause = f"it has no {MANIFEST}; run its command again to finish it"
             raise InputError(f"{dataset} is an unfinished dataset: {cause}")
+        elif _NO_DATA.fullmatch(place.name):
+            log.warning("%s is skipped: a file of that name holds no boards", place)
         elif not _is_clutter(Path(name).name):
             sources.append(Source(str(place), place.absolute(), _partitions_of(name)))
     if not sources:

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -55,6 +56,16 @@ class Source:
             with open_place(self.path) as file:
                 compression = _COMPRESSIONS.get(self.path.suffix)
                 yield pa.CompressedInputStream(file, compression) if compression else file
+
+    def whole(self, most_bytes: int) -> bytes:
+        """For a format that cannot be read a piece at a time."""
+        with self.open() as file:
+            content = b"".join(
+                islice(iter(lambda: file.read(1 << 20), b""), (most_bytes >> 20) + 1)
+            )
+        if len(content) > most_bytes:
+            raise self.error(f"it is over {most_bytes >> 20:,} MB; split it, or save it as Parquet")
+        return content
 
     def error(self, cause: str, line: int | None = None) -> InputError:
         return InputError(f"{self.name}{'' if line is None else f', line {line}'}: {cause}")

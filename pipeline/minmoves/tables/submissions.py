@@ -1,21 +1,28 @@
 """Reading the answers that someone else gave, however they wrote their moves."""
 
 import logging
+from collections.abc import Iterator, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from minmoves.errors import UsageError
+from minmoves.errors import InputError, UsageError
 from minmoves.formats.as_text import as_text
-from minmoves.formats.batches import with_column
+from minmoves.formats.batches import conformed, merged_schema, with_column
 from minmoves.formats.column_names import find_column, no_column
-from minmoves.formats.registry import read_table
+from minmoves.formats.registry import FORMATS, detect_format, read_table
 from minmoves.settings.job import Reading
 from minmoves.storage.listing import open_sources
 from minmoves.storage.sources import Source
+from minmoves.storage.text import numbered_lines
+from minmoves.tables.extraction import CLAIMS, answer_in
 from minmoves.tables.results import PUNCTUATION, holds_number_lists, parse_moves
-from minmoves_solvers.codec.columns import to_mask
+from minmoves_solvers.codec.columns import is_among, to_mask
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +33,7 @@ _FLAT_PAIR = rf"^\[{_NUMBER}[,;\s]{_NUMBER}\]$"
 _TUPLE_BUT_NO_PAIR = rf"^\({_NUMBER},(?:{_NUMBER}(?:,{_NUMBER})+)?\s*\)$"
 
 
+_BARE_SUFFIXES = ("", ".txt", ".out", ".ans", ".lines")
 STYLES = ("cell", "row-col", "grid")
 
 
@@ -33,24 +41,56 @@ STYLES = ("cell", "row-col", "grid")
 class Convention:
     style: str | None = None  # None to go by the brackets
     base: int = 0
+    column: str = "moves"
+    extracts: bool = False
 
     def __post_init__(self) -> None:
         if self.style not in (None, *STYLES):
             raise UsageError(f"--moves must be cell, row-col or grid, not {self.style!r}")
 
 
-def read_answers(path: str, convention: Convention) -> pa.RecordBatch:
-    """The columns `id` (as text), `is_claim` (of being unsolvable), and each reading of the moves.
+class Submitted(NamedTuple):
+    name: str
+    table: pa.RecordBatch  # as it was written
+    answers: pa.RecordBatch
 
-    Those are `moves`, `pairs` (rows and columns in turn), `spelling` and, for press grids, `text`.
-    """
+
+def read_answers(path: str, convention: Convention, words: Set[str]) -> Submitted:
+    """`words` are the names of colours."""
     with open_sources([path]) as sources:
-        batches = [
-            _answers_in(batch, source, convention)
-            for source in sources
-            for batch in read_table(source, Reading(board_column="moves"))
-        ]
-    answers = pa.concat_batches(batches)
+        tables = [(s, batch) for s in sources for batch in _table_in(s, convention.column)]
+    for source, batch in tables:
+        if find_column(batch.schema.names, convention.column) is None:
+            cause = no_column(batch.schema.names, convention.column)
+            raise source.error(f"{cause}; name it with --answer-column")
+    answers = pa.concat_batches([answers_in(batch, convention, words) for _, batch in tables])
+    table = joined([batch for _, batch in tables])
+    return Submitted(path, table, _with_tuples_settled(answers, convention, path))
+
+
+def joined(batches: Sequence[pa.RecordBatch]) -> pa.RecordBatch:
+    schema = reduce(merged_schema, (batch.schema for batch in batches), pa.schema([]))
+    return pa.concat_batches([conformed(batch, schema) for batch in batches])
+
+
+def _table_in(source: Source, column: str) -> Iterator[pa.RecordBatch]:
+    reading = Reading(board_column=column)
+    is_table = source.suffix not in _BARE_SUFFIXES
+    with suppress(InputError):
+        known = FORMATS[detect_format(source, reading)]
+        is_table |= bool(known.write_table or known.magic)
+        if known.name in ("json", "jsonl"):  # they refuse a number as a board, but not as moves
+            reading = Reading(board_column="moves", format=known.name)
+    if is_table:
+        yield from read_table(source, reading)
+    else:
+        lines = [line for _, line in numbered_lines(source, None) if line]
+        yield pa.record_batch({column: pa.array(lines, pa.string())})
+
+
+def _with_tuples_settled(
+    answers: pa.RecordBatch, convention: Convention, path: str
+) -> pa.RecordBatch:
     is_paired, is_flat = (to_mask(answers[name].is_valid()) for name in ("pairs", "moves"))
     has_tuples = to_mask(answers["is_tuple"]).any() and not (is_paired & ~is_flat).any()
     if convention.style is None and has_tuples and is_paired.any():
@@ -59,12 +99,22 @@ def read_answers(path: str, convention: Convention) -> pa.RecordBatch:
     return answers
 
 
-def _answers_in(batch: pa.RecordBatch, source: Source, convention: Convention) -> pa.RecordBatch:
+def answers_in(batch: pa.RecordBatch, convention: Convention, words: Set[str]) -> pa.RecordBatch:
+    """The columns `id` (as text), `is_claim` (null for no answer), and each reading of the moves.
+
+    Those are `moves`, `pairs` (rows and columns in turn), `spelling` and `text`.
+    """
     names = batch.schema.names
-    moves_column, id_column = find_column(names, "moves"), find_column(names, "id")
-    if moves_column is None:
-        raise source.error(no_column(names, "moves"))
-    written, spelling = batch[moves_column], pa.nulls(len(batch), pa.string())
+    written, id_column = batch[find_column(names, convention.column)], find_column(names, "id")
+    spelling, is_absent = pa.nulls(len(batch), pa.string()), np.zeros(len(batch), bool)
+    if not holds_number_lists(written):
+        written = as_text(written)
+        if convention.extracts:
+            replies = [(reply or "").strip() for reply in written.to_pylist()]
+            written = pa.array([answer_in(reply, words) for reply in replies], pa.string())
+            is_absent = np.array([not reply for reply in replies], bool)
+        is_word = is_among(pc.utf8_lower(pc.utf8_trim(written, " \t\r\n.")), *CLAIMS)
+        written = pc.if_else(pa.array(is_word), None, written)
     moves, is_malformed = parse_moves(written)
     pairs, is_tuple = pa.nulls(len(batch), moves.type), pa.repeat(False, len(batch))
     if not holds_number_lists(written):
@@ -82,11 +132,13 @@ def _answers_in(batch: pa.RecordBatch, source: Source, convention: Convention) -
     return pa.record_batch(
         {
             "id": as_text(batch[id_column] if id_column else pa.nulls(len(batch))),
-            "is_claim": to_mask(moves.is_null()) & ~is_malformed,
+            "is_claim": pa.array(to_mask(moves.is_null()) & ~is_malformed, mask=is_absent),
             "is_tuple": is_tuple,
             "moves": moves,
             "pairs": pairs,
             "spelling": spelling,
-            "text": as_text(written if convention.style == "grid" else pa.nulls(len(batch))),
+            "text": as_text(
+                written if convention.style == "grid" or words else pa.nulls(len(batch))
+            ),
         }
     )

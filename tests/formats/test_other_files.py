@@ -1,0 +1,65 @@
+"""JSON, Arrow, NumPy, colours as words, and folders as other tools leave them."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.feather as feather
+import pytest
+
+from support import PEOPLE, random_cells, refusal, solve, solved_file, succeeds, write
+
+PALETTE = ["--puzzle", "flood", "--palette", "teal,pink,gold"]
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "lengths"),
+    [
+        ("json-array.json", ["--puzzle", "lights-out"], [1, 9]),
+        ("json-object.json", ["--puzzle", "flood"], [2]),
+        ("named-colours.jsonl", PALETTE, [3]),
+        ("named-colours.grids", PALETTE, [3]),
+        ("tatham-matrix.txt", ["--format", "tatham"], [2]),
+    ],
+)
+def test_files_as_people_have_them(name, flags, lengths):
+    assert solved_file(PEOPLE / name, *flags)["length"].to_pylist() == lengths
+
+
+def test_a_word_outside_the_palette_is_named():
+    (row,) = solved_file(write("b.grids", "teal pnik\ngold gold\n"), *PALETTE).to_pylist()
+    assert (row["status"], "'pnik'" in row["message"]) == ("invalid", True)
+
+
+def test_json_is_written_and_read_back():
+    succeeds("solve", PEOPLE / "json-array.json", "--puzzle", "lights-out", "-o", "out.json")
+    assert Path("out.json").read_text().startswith("[\n{")
+    assert "2 optimal" in succeeds("verify", "out.json").err
+
+
+@pytest.mark.parametrize("name", ["b.npy", "b.feather", "b.arrow"])
+def test_arrays(name):
+    cells = random_cells(1, 20, 3, 5, 4)
+    table = pa.table({"board": cells.tolist()})
+    np.save("b.npy", np.asfortranarray(cells.astype(">i4")))
+    feather.write_feather(table, "b.feather")
+    with pa.ipc.new_stream("b.arrow", table.schema) as stream:
+        stream.write(table)
+    assert solved_file(name, "--puzzle", "flood")["moves"] == solve(cells, "flood")["moves"]
+    Path(name).write_bytes(Path(name).read_bytes()[:200])
+    assert name in refusal("solve", name, "--puzzle", "flood", "-o", "x.csv")
+
+
+@pytest.mark.parametrize(
+    ("array", "cause"), [(np.array([{}]), "plain NumPy array"), (np.eye(4, dtype=int), "--size")]
+)
+def test_pickles_and_ambiguous_arrays_are_refused(array, cause):
+    np.save("b.npy", array)
+    assert cause in refusal("solve", "b.npy", "--puzzle", "flood", "-o", "x.csv")
+
+
+def test_a_readme_beside_the_data_is_skipped_and_named():
+    Path("set").mkdir()
+    write("set/README.md", "# Boards\n")
+    write("set/train.parquet", {"board": ["01/10"]})
+    assert "README.md is skipped" in succeeds("solve", "set", *PALETTE[:2], "-o", "x.csv").err
