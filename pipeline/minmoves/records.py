@@ -57,6 +57,7 @@ class Summary:
     busy_share: float  # of the workers' time, from 0 to 1
     trusted: int = 0  # rows whose proof or lower bound is only the word of old results
     unlabelled: int = 0  # optimal rows for which a limit struck a label
+    common_fault: str | None = None  # why every row is invalid, if it is for one reason
 
     @property
     def all_proven(self) -> bool:

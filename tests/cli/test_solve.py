@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -323,3 +324,8 @@ def test_no_estimate_is_made_from_the_time_spent_compiling():
     assert [pace.describe("Compiling", done, 9) for done in (0, 3)] == ["0/9", "3/9"]
     assert pace.describe("Solving", 3, 9) == "3/9"
     assert "left" in pace.describe("Solving", 4, 9)
+
+
+@pytest.mark.parametrize("command", ["", "solve", "grade", "generate", "judge", "judge validate"])
+def test_help_names_no_python_types(command):
+    assert not re.search(r"<(bool|str|int|list|Path)", succeeds(*command.split(), "--help").out)

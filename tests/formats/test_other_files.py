@@ -3,11 +3,12 @@
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pyarrow as pa
 import pyarrow.feather as feather
 import pytest
 
-from support import PEOPLE, random_cells, refusal, solve, solved_file, succeeds, write
+from support import PEOPLE, cli, random_cells, refusal, solve, solved_file, succeeds, write
 
 PALETTE = ["--puzzle", "flood", "--palette", "teal,pink,gold"]
 
@@ -63,3 +64,32 @@ def test_a_readme_beside_the_data_is_skipped_and_named():
     write("set/README.md", "# Boards\n")
     write("set/train.parquet", {"board": ["01/10"]})
     assert "README.md is skipped" in succeeds("solve", "set", *PALETTE[:2], "-o", "x.csv").err
+
+
+def workbook(*rows):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes, not boards"])
+    sheet = book.create_sheet("Levels")
+    for row in rows:
+        sheet.append(row)
+    book.save("b.xlsx")
+    return "b.xlsx"
+
+
+def test_a_workbook_with_a_title_empty_rows_and_another_sheet():
+    rows = [["My pack"], [], ["Board", "par"], ["teal pink\npink gold", 2], [], ["01/00"]]
+    table = solved_file(workbook(*rows), *PALETTE)
+    assert (table["length"].to_pylist(), table["par"].to_pylist()) == ([2, 1], [2, None])
+
+
+def test_a_workbook_that_lost_leading_zeros_or_is_damaged_is_refused():
+    command = ["solve", workbook(["board"], [110]), *PALETTE[:2], "-o", "x.csv"]
+    assert "line 2: in the sheet 'Levels', the board 110 is not text" in refusal(*command)
+    Path("b.xlsx").write_bytes(Path("b.xlsx").read_bytes()[:500])
+    assert "cannot be read as a workbook" in refusal(*command)
+
+
+def test_one_reason_for_every_row_is_in_the_summary():
+    run = cli("solve", write("b.lines", "x1/10\nx0/00\n"), "--puzzle", "lights-out", "-o", "x.csv")
+    assert "Every row is invalid: " in run.err
+    assert "message column" not in run.err

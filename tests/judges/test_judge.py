@@ -1,3 +1,5 @@
+import os
+import sys
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -9,6 +11,7 @@ from minmoves import solve_board
 from minmoves.formats.judge_inputs import read_cases
 from minmoves.formats.judge_problems import PROBLEMS
 from minmoves.storage.sources import Source
+from processes import finished
 from support import TESTS, cli, refusal, succeeds, write
 
 CASES = TESTS / "cases"
@@ -274,3 +277,19 @@ def test_check_follows_testlib_on_numbers_missing_output_and_the_report():
 def test_end_in_another_case_is_a_name_if_a_board_follows():
     text = "End\n" + "##########\n" * 10 + "END\n"
     assert succeeds("judge", "solve", "uva10309", stdin=text.encode()).out == "End 0\n"
+
+
+@pytest.mark.slow
+def test_a_kattis_package_judges_its_own_sample():
+    succeeds("judge", "make", "poj2965", "-o", "p", "--cases", 2, "--seed", 1, "--layout", "kattis")
+    sample = "p/data/sample/1"
+    check = f"p/output_validators/meaning/run {sample}.in {sample}.ans ."
+    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    for script, code in {
+        f"p/input_validators/layout/run < {sample}.in": 42,
+        "echo junk | p/input_validators/layout/run": 43,
+        f"p/submissions/accepted/minmoves/run < {sample}.in | {check}": 42,
+        f"echo 99 | {check}": 43,
+    }.items():
+        finished("sh", "-c", script, code=code, environment=path)
+    assert "the fewest is" in Path("judgemessage.txt").read_text()

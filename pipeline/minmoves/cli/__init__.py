@@ -17,6 +17,7 @@ from minmoves.settings.process_limits import within_limits
 
 app = typer.Typer(
     name="minmoves",
+    cls=options.Group,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -33,7 +34,7 @@ for command in (
     boards.puzzles,
 ):
     app.command(cls=options.Command)(command)
-app.command("compile")(boards.compile_kernels)
+app.command("compile", cls=options.Command)(boards.compile_kernels)
 app.add_typer(judge.app, name="judge")
 
 

@@ -2,16 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
-from typer.core import TyperCommand
 
 from minmoves.cli import options, session
 from minmoves.errors import InputError, MinmovesError, RunError, explaining
 from minmoves.wording import counted
 
 app = typer.Typer(
+    cls=options.Group,
     no_args_is_help=True,
     help="Solve, make, validate and check contest test data.\n\nExample: minmoves judge make "
     "poj1753 -o tests --cases 20 --seed 1",
@@ -35,7 +35,7 @@ ProblemName = Annotated[
 ]
 
 
-@app.command()
+@app.command(cls=options.Command)
 def solve(name: ProblemName) -> None:
     """Read a judge's input on standard input, and print its exact output.
 
@@ -62,6 +62,10 @@ def make(
     seed: Annotated[
         int, typer.Option(min=0, metavar="S", help="The same seed gives the same files.")
     ],
+    layout: Annotated[
+        Literal["plain", "kattis"],
+        typer.Option(metavar="plain|kattis", help="Bare pairs, or a Kattis problem package."),
+    ] = "plain",
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write numbered .in/.out pairs, chosen to catch wrong programs.
@@ -69,14 +73,16 @@ def make(
     Example: minmoves judge make poj4007 -o tests --cases 10 --seed 1
     """
     from minmoves.formats.judge_problems import problem_named
+    from minmoves.judges.kattis import make_package
     from minmoves.judges.make import make_tests
 
     session.announce_compiling()
-    boards = make_tests(problem_named(name), folder, cases, seed, overwrite=overwrite)
+    write = make_package if layout == "kattis" else make_tests
+    boards = write(problem_named(name), folder, cases, seed, overwrite=overwrite)
     session.say(f"Wrote {counted(cases, 'pair')} with {counted(boards, 'board')} to {folder}")
 
 
-@app.command()
+@app.command(cls=options.Command)
 def validate(
     name: ProblemName,
     inputs: Annotated[list[Path], typer.Argument(metavar="IN", help="Input files.")],
@@ -101,7 +107,7 @@ def validate(
     raise typer.Exit(1 if faulty else 0)
 
 
-class _TestlibCommand(TyperCommand):
+class _TestlibCommand(options.Command):
     """To testlib, 2 blames the contestant, so bad usage must exit with 3."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

@@ -4,13 +4,33 @@ from collections import Counter
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from minmoves.cli.flags import format_names
 from minmoves.cli.session import say
 
 
-class Command(TyperCommand):
+class _InProse(TyperCommand):
+    """Typer's help names Python's types, such as `<bool>`; ours shows only what is to be typed."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _leave_out_types(self.get_params(ctx))
+        super().format_help(ctx, formatter)
+
+
+def _leave_out_types(parameters: list[Any]) -> None:
+    for parameter in parameters:
+        shown = parameter.metavar if parameter.param_type_name == "option" else None
+        parameter.display_type_rich = lambda ctx, shown=shown: shown
+
+
+class Group(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _leave_out_types(self.get_params(ctx))
+        super().format_help(ctx, formatter)
+
+
+class Command(_InProse):
     """Of a repeated option the last value wins, as scripts may expect, but not in silence."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

@@ -85,7 +85,9 @@ def say_summary(summary: Summary, output: str) -> None:
         say(f"  workers     {summary.workers} {where}, {summary.busy_share:.0%} busy")
     if summary.unlabelled:
         say(f"A limit struck the labels of {counted(summary.unlabelled, 'row')}.")
-    if not summary.all_proven:
+    if summary.common_fault:
+        say(f"Every row is invalid: {summary.common_fault}")
+    elif not summary.all_proven:
         say("Some rows are not proven; their message column says why.")
 
 

@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 _MODULES = (
     "parquet",
     "arrays",
+    "workbooks",
     "delimited",
     "jsonl",
     "board_text",

@@ -19,7 +19,6 @@ from minmoves.judges.replies import output_text
 from minmoves_solvers.puzzles.registry import PUZZLES
 
 MOST_FILES = 10_000
-_TEST_NAME = re.compile(r"[0-9]+\.(in|out)")
 _USUAL_BOARDS_A_FILE = 20
 _BOARDS_IN_FIRST_FILE = 3
 _MOST_SHAPES = 16
@@ -29,12 +28,21 @@ _IMPOSSIBLE_EVERY = 8
 Pick = tuple[int, int]  # a pool, and a board in it
 
 
-def make_tests(problem: Problem, folder: Path, files: int, seed: int, *, overwrite: bool) -> int:
+def make_tests(
+    problem: Problem,
+    folder: Path,
+    files: int,
+    seed: int,
+    *,
+    overwrite: bool,
+    answer_suffix: str = "out",
+) -> int:
     """Write numbered .in and .out pairs, and return the number of boards in them."""
     if not 1 <= files <= MOST_FILES:
         raise UsageError(f"--cases must be from 1 to {MOST_FILES:,}")
     with explaining(RunError, f"cannot write {folder}"):
-        old = [path for path in folder.glob("*") if _TEST_NAME.fullmatch(path.name)]
+        test_name = re.compile(rf"[0-9]+\.(in|{answer_suffix})")
+        old = [path for path in folder.glob("*") if test_name.fullmatch(path.name)]
         if old and not overwrite:
             raise UsageError(f"{folder} already holds tests; --overwrite replaces them")
         each = problem.most_boards or _USUAL_BOARDS_A_FILE
@@ -47,7 +55,9 @@ def make_tests(problem: Problem, folder: Path, files: int, seed: int, *, overwri
             for number, size in enumerate(sizes, 1):
                 chosen, stem = list(islice(cases, size)), f"{number:0{len(str(files))}}"
                 Path(drafts, f"{stem}.in").write_text(input_text(problem, chosen))
-                Path(drafts, f"{stem}.out").write_text(output_text(problem, chosen, stem))
+                Path(drafts, f"{stem}.{answer_suffix}").write_text(
+                    output_text(problem, chosen, stem)
+                )
             for path in old:
                 path.unlink()
             for path in list(Path(drafts).iterdir()):

@@ -150,6 +150,7 @@ class _Run:
             reused=self.reuse.reused if self.reuse else 0,
             trusted=self.reuse.trusted if self.reuse else 0,
             unlabelled=self.tally.unlabelled,
+            common_fault=self.tally.common_fault,
             wall_seconds=time.perf_counter() - self.started_at,
             solver_seconds=times.total_ns / 1e9,
             median_ns=times.percentile(0.5),

@@ -40,6 +40,7 @@ class Tally:
     def __init__(self) -> None:
         self.rows = self.unlabelled = 0
         self.times = Times()
+        self._messages: list[str] = []  # up to two that differ
         self._statuses: Counter[str] = Counter()
 
     def add(self, results: pa.RecordBatch) -> None:
@@ -48,6 +49,7 @@ class Tally:
         self._statuses.update(value_counts(results["status"]))
         if "message" in results.schema.names and results["message"].null_count < len(results):
             self.unlabelled += int(is_among(results["message"], UNLABELLED).sum())
+            self._note(pc.unique(results["message"].drop_null())[:2].to_pylist())
         times = results["solve_ns"].fill_null(0).to_numpy()
         self.times.add(times[(times > 0) & ~to_mask(results["cached"])])
 
@@ -59,16 +61,27 @@ class Tally:
             self.times.total_ns,
             self.times.slowest_ns,
         ]
-        return {"counts": self.counts, "times": times, "unlabelled": self.unlabelled}
+        notes = {"unlabelled": self.unlabelled, "messages": self._messages}
+        return {"counts": self.counts, "times": times} | notes
 
     def add_json(self, other: dict[str, Any]) -> None:
         used, counts, total_ns, slowest_ns = other["times"]
         self.rows += sum(other["counts"].values())
         self._statuses.update(other["counts"])
-        self.unlabelled += other["unlabelled"]
+        self.unlabelled += other.get("unlabelled", 0)
+        self._note(other.get("messages", []))
         self.times.buckets[np.array(used, np.intp)] += np.array(counts, np.int64)
         self.times.total_ns += total_ns
         self.times.slowest_ns = max(self.times.slowest_ns, slowest_ns)
+
+    def _note(self, messages: list[str]) -> None:
+        self._messages = list(dict.fromkeys(self._messages + messages))[:2]
+
+    @property
+    def common_fault(self) -> str | None:
+        """Why every row is invalid, if it is for one reason."""
+        is_common = self._statuses["invalid"] == self.rows and len(self._messages) == 1
+        return self._messages[0] if is_common else None
 
     @property
     def counts(self) -> dict[str, int]:
