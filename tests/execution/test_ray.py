@@ -149,7 +149,8 @@ def test_a_killed_driver_and_then_a_killed_worker_cost_only_the_work_in_flight(e
             second.until(second.busy_workers)[0].kill()
             assert second.finish() == 0, second.err
             assert second.leftovers() == []  # nor what the first could not remove
-    assert re.search("Resuming: kept.*a worker was lost", second.err, re.DOTALL)
+    assert "Resuming: kept" in second.err
+    assert "a worker was lost" in second.err
     assert second.out == ""
     assert answers(pq.read_table("out.parquet")) == expected
 

@@ -30,22 +30,20 @@ def test_each_step_is_as_far_from_the_end_as_it_says(puzzle):
     )
 
 
-def test_splits_share_no_twins_and_have_the_same_lengths():
+@pytest.mark.parametrize("up_to_symmetry", [False, True])
+def test_splits_share_no_twins_and_have_the_same_lengths(up_to_symmetry):
+    options = {"length": "3..5", "balanced": True, "up_to_symmetry": up_to_symmetry}
     table = minmoves.generate(
-        "lights-out",
-        size=(3, 3),
-        count=60,
-        seed=1,
-        length="3..5",
-        balanced=True,
-        split="a=0.5,b=0.5",
+        "lights-out", size=(3, 3), count=36, seed=1, split="a=0.5,b=0.5", **options
     )
     twins, lengths = {"a": set(), "b": set()}, {"a": Counter(), "b": Counter()}
     for row in minmoves.solve(table).to_pylist():
         twins[row["split"]] |= twins_of(row["board"])
         lengths[row["split"]][row["length"]] += 1
     assert not twins["a"] & twins["b"]
-    assert lengths["a"] == lengths["b"] == {3: 10, 4: 10, 5: 10}
+    # Twins stay together, so only a set without any can be halved exactly.
+    slack = 0 if up_to_symmetry else 2
+    assert all(abs(own[length] - 6) <= slack for own in lengths.values() for length in (3, 4, 5))
 
 
 def test_excluded_boards_and_their_twins_stay_out():

@@ -18,7 +18,7 @@ import pytest
 from minmoves.formats import batches
 from minmoves.solving.dataset_output import DatasetOutput
 from processes import MINMOVES, finished, started
-from support import ROOT, TESTS, answers, cli, refusal, succeeds, write
+from support import ROOT, TESTS, answers, cli, refusal, solve, succeeds, write
 
 SAMPLE = ROOT / "data" / "sample.parquet"
 REFERENCE = pq.read_table(SAMPLE.with_stem("sample-answers"))
@@ -106,7 +106,10 @@ def test_partitions_give_back_the_order_and_the_values(values):
 @pytest.mark.parametrize("flags", [[], ["--partition-by", "puzzle"]])
 def test_a_dataset_without_rows(flags):
     succeeds("solve", write("b.parquet", REFERENCE.slice(0, 0)), "-o", "out/", *flags)
-    assert as_read("out").column_names == REFERENCE.column_names
+    assert (
+        as_read("out").column_names
+        == solve(REFERENCE.select(["id", "puzzle", "board"]).slice(0, 1)).column_names
+    )
 
 
 def test_what_is_there_is_not_replaced_unasked():
