@@ -80,7 +80,7 @@ def test_press_games_match_brute_force(data, states, wraps, is_flip):
 @given(st.data(), st.sampled_from([2, 3, 4, 6]))
 def test_buttons_match_brute_force(data, states):
     (cells,) = data.draw(grids(1, 3, range(states)))
-    wiring = data.draw(st.lists(st.sets(st.integers(0, 2)), min_size=(1, 1), max_size=(5, 5)))
+    wiring = data.draw(st.lists(st.sets(st.integers(0, 2)), min_size=1, max_size=5))
     columns = {"board": [[cells]], "buttons": [list(map(sorted, wiring))]}
     found = labels_of(columns | {"puzzle": [f"buttons:states={states}"]})
     assert found == press_labels(cells, dict(enumerate(wiring)), states, [[0, 0, 0]])
