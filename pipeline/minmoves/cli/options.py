@@ -10,15 +10,8 @@ from minmoves.cli.flags import format_names
 from minmoves.cli.session import say
 
 
-class _InProse(TyperCommand):
-    """Typer's help names Python's types, such as `<bool>`; ours shows only what is to be typed."""
-
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        _leave_out_types(self.get_params(ctx))
-        super().format_help(ctx, formatter)
-
-
 def _leave_out_types(parameters: list[Any]) -> None:
+    """Typer's help names Python's types, such as `<bool>`; ours shows only what is to be typed."""
     for parameter in parameters:
         shown = parameter.metavar if parameter.param_type_name == "option" else None
         parameter.display_type_rich = lambda ctx, shown=shown: shown
@@ -30,10 +23,13 @@ class Group(TyperGroup):
         super().format_help(ctx, formatter)
 
 
-class Command(_InProse):
-    """Of a repeated option the last value wins, as scripts may expect, but not in silence."""
+class Command(TyperCommand):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _leave_out_types(self.get_params(ctx))
+        super().format_help(ctx, formatter)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Of a repeated option the last value wins, as scripts may expect, but not in silence."""
         unparsed = list(args)
         rest = super().parse_args(ctx, args)
         values, _, order = self.make_parser(ctx).parse_args(unparsed)
