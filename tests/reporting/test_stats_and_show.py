@@ -2,11 +2,13 @@
 
 import json
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
 from result_files import REFERENCE, tampered
-from support import refusal, solved_file, succeeds
+from support import refusal, solve, solved_file, succeeds
 
 
 def test_stats_agree_with_a_plain_count():
@@ -25,6 +27,16 @@ def test_stats_agree_with_a_plain_count():
     )
     assert Image.open("plot.png").width > 500
     assert "flood 14x14: 200 optimal" in succeeds("stats", REFERENCE).out
+
+
+@pytest.mark.parametrize("rows_a_group", [7, 100, 1000])
+def test_the_first_of_equally_slow_rows_are_listed(rows_a_group):
+    table = solve(["010/111/010"] * 1000, "lights-out")
+    times = pa.array([None] * 3 + [52] * 996 + [53], pa.int64())
+    table = table.set_column(table.column_names.index("solve_ns"), "solve_ns", times)
+    pq.write_table(table, "tied.parquet", row_group_size=rows_a_group)
+    (group,) = json.loads(succeeds("stats", "tied.parquet", "--json").out)["groups"]
+    assert [row["row"] for row in group["slowest"]] == [999, 3, 4, 5, 6]
 
 
 def test_show_is_legible_without_colour(results):

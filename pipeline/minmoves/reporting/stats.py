@@ -37,7 +37,9 @@ class _Kind:
         self.tally.add(results)
         is_optimal = pc.equal(results["status"], "optimal")
         self.lengths.update(value_counts(results["length"].filter(is_optimal).drop_null()))
-        places = pc.top_k_unstable(results["solve_ns"].fill_null(0), _SLOWEST_LISTED)
+        # Quick boards share one time. The row decides, so that the blocks' edges do not.
+        order = [("solve_ns", "descending"), ("row", "ascending")]
+        places = pc.select_k_unstable(results, _SLOWEST_LISTED, order)
         rows = results.take(places).drop_columns("cached").to_pylist()
         self._rank([row for row in rows if row["solve_ns"]])
 
