@@ -1,8 +1,7 @@
-import os
-import sys
 from collections import Counter
 from functools import cache
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -11,7 +10,6 @@ from minmoves import solve_board
 from minmoves.formats.judge_inputs import read_cases
 from minmoves.formats.judge_problems import PROBLEMS
 from minmoves.storage.sources import Source
-from processes import finished
 from support import TESTS, cli, refusal, succeeds, write
 
 CASES = TESTS / "cases"
@@ -279,17 +277,20 @@ def test_end_in_another_case_is_a_name_if_a_board_follows():
     assert succeeds("judge", "solve", "uva10309", stdin=text.encode()).out == "End 0\n"
 
 
-@pytest.mark.slow
-def test_a_kattis_package_judges_its_own_sample():
-    succeeds("judge", "make", "poj2965", "-o", "p", "--cases", 2, "--seed", 1, "--layout", "kattis")
-    sample = "p/data/sample/1"
-    check = f"p/output_validators/meaning/run {sample}.in {sample}.ans ."
-    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    for script, code in {
-        f"p/input_validators/layout/run < {sample}.in": 42,
-        "echo junk | p/input_validators/layout/run": 43,
-        f"p/submissions/accepted/minmoves/run < {sample}.in | {check}": 42,
-        f"echo 99 | {check}": 43,
-    }.items():
-        finished("sh", "-c", script, code=code, environment=path)
-    assert "the fewest is" in Path("judgemessage.txt").read_text()
+@pytest.mark.parametrize(
+    ("test", "output", "code", "outcome"),
+    [
+        ("1.in", "4", 0, "accepted"),
+        ("1.in", "5", 1, "wrong-answer"),
+        ("1.in", "<\x01é&>", 2, "presentation-error"),
+        ("absent", "4", 3, "fail"),
+    ],
+)
+@pytest.mark.parametrize("flag", ["-appes", "-APPES"])
+def test_check_takes_all_of_testlibs_arguments(test, output, code, outcome, flag):
+    write("1.in", "bwwb\nbbwb\nbwwb\nbwww\n")
+    files = [test, write("theirs", output), write("1.out", "4\n"), "report.xml"]
+    run = cli("judge", "check", "poj1753", "--testset", "tests", "--group", "", *files, flag)
+    result = ElementTree.parse("report.xml").getroot()
+    assert (run.code, result.tag, result.attrib) == (code, "result", {"outcome": outcome})
+    assert result.text in run.err

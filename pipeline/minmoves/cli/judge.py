@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from minmoves.cli import options, session
-from minmoves.errors import InputError, MinmovesError, RunError, explaining
+from minmoves.errors import InputError, MinmovesError
 from minmoves.wording import counted
 
 app = typer.Typer(
@@ -112,7 +112,7 @@ class _TestlibCommand(options.Command):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         try:
-            return super().parse_args(ctx, args)
+            return super().parse_args(ctx, ["-appes" if arg == "-APPES" else arg for arg in args])
         except Exception as error:
             if getattr(error, "exit_code", 0):
                 error.exit_code = _FAULTY_TEST  # type: ignore[attr-defined]
@@ -128,30 +128,23 @@ def check(
     report: Annotated[
         Path | None, typer.Argument(metavar="[REPORT]", help="Write the reason here too.")
     ] = None,
+    is_xml: Annotated[bool, typer.Option("-appes", help="Write the report as XML.")] = False,
+    testset: Annotated[str, typer.Option(metavar="NAME", help="Passed by Polygon; unused.")] = "",
+    group: Annotated[str, typer.Option(metavar="NAME", help="Passed by Polygon; unused.")] = "",
 ) -> None:
     """Judge an output by its meaning. Exits with 0 accepted, 1 wrong, 2 malformed, 3 faulty test.
 
     Example: minmoves judge check poj2965 1.in contestant.txt 1.out
     """
-    from minmoves.formats.judge_problems import problem_named
-    from minmoves.judges.replies import check
-    from minmoves.storage.listing import open_sources
+    from minmoves.judges.testlib import check_files, write_report
 
     session.announce_compiling()
     try:
-        if folders := [path for path in (test, output, answer) if path.is_dir()]:
-            raise InputError(f"{folders[0]} is a folder, not a file")
-        with open_sources([test, answer, *[output] * (output.exists() or str(output) == "-")]) as (
-            given,
-            jury,
-            *theirs,
-        ):
-            ruling, reason = check(problem_named(name), given, next(iter(theirs), None), jury)
+        verdict = check_files(name, test, output, answer)
         if report is not None:
-            with explaining(RunError, f"cannot write {report}"):
-                report.write_text(reason, "utf-8")
+            write_report(verdict, report, is_xml=is_xml)
     except MinmovesError as error:
         session.say(f"error: {error}")
         raise typer.Exit(_FAULTY_TEST) from None
-    session.say(f"{ruling.name.lower().replace('_', ' ')}: {reason}")
-    raise typer.Exit(ruling)
+    session.say(f"{verdict.ruling.name.lower().replace('_', ' ')}: {verdict.reason}")
+    raise typer.Exit(verdict.ruling)
