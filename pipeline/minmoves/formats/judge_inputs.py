@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 MOST_BOARDS = 10_000_000
 LAST_NAME = "end"
 _SAMPLED_BOARDS = 5000
-_CLOSING_LINES = {Framing.UNTIL_ZERO: "0", Framing.NAMED: LAST_NAME}
+CLOSING_LINES = {Framing.UNTIL_ZERO: "0", Framing.NAMED: LAST_NAME}
 
 
 class _Parser:
@@ -45,7 +45,7 @@ class _Parser:
         total = 1 if framing is Framing.SINGLE else None
         if framing is Framing.COUNTED:
             (total,) = self._numbers("the number of boards", 1, 0, MOST_BOARDS)
-        closing = _CLOSING_LINES.get(framing)
+        closing = CLOSING_LINES.get(framing)
         for board in count(1) if total is None else range(1, total + 1):
             if closing and self._ahead is None:
                 self.lacks_closing_line = True
@@ -168,8 +168,8 @@ def input_text(problem: Problem, cases: Sequence[Case]) -> str:
                 str(value) if problem.is_numeric else problem.symbols[value] for value in row
             )
             lines.append((" " * problem.is_spaced).join(symbols))
-    if problem.framing in _CLOSING_LINES:
-        lines.append(_CLOSING_LINES[problem.framing])
+    if problem.framing in CLOSING_LINES:
+        lines.append(CLOSING_LINES[problem.framing])
     return "".join(f"{line}\n" for line in lines)
 
 
