@@ -2,6 +2,7 @@
 
 import json
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -63,6 +64,21 @@ def test_another_convention_is_named_and_not_taken():
 def test_a_bare_file():
     solved_file(PEOPLE / "bare-answers.boards.lines", "--puzzle", "flood")
     assert "2 of 2" in succeeds("grade", "solved.parquet", PEOPLE / "bare-answers.txt").out
+
+
+def test_an_empty_line_answers_a_won_board_if_there_is_a_line_a_board():
+    results = write("r.parquet", solve([PLUS, "000/000/000", CORNER], "lights-out"))
+    for text in ("4\n\n0\n", "\n4\n\n[]\n\n0\n"):
+        assert "3 of 3" in succeeds("grade", results, write("a.txt", text)).out
+
+
+def test_one_move_may_be_a_number_in_any_column():
+    results, book = write("r.parquet", solve([PLUS], "lights-out")), openpyxl.Workbook()
+    for row in (["reply"], [4]):
+        book.active.append(row)
+    book.save("a.xlsx")
+    for answers in ("a.xlsx", write("a.jsonl", '{"reply": 4}'), write("a.json", '[{"reply": 4}]')):
+        assert "1 of 1" in succeeds("grade", results, answers, "--answer-column", "reply").out
 
 
 def test_colours_by_name():

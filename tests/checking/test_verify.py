@@ -87,7 +87,7 @@ def test_against_catches_what_a_replay_cannot(results):
     assert "has 4 rows" in failures("solved.parquet", "--against", "short.parquet")
     open_ended = tampered(results, 0, status="bounded", lower_bound=1)
     assert (
-        "1 more differ without contradiction"
+        "1 more differs without contradiction"
         in succeeds("verify", open_ended, "--against", "solved.parquet").err
     )
 

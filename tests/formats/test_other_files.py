@@ -38,6 +38,16 @@ def test_json_is_written_and_read_back():
     assert "2 optimal" in succeeds("verify", "out.json").err
 
 
+def test_an_array_under_the_name_of_json_lines():
+    boards = write("b.jsonl", '[{"board": "01/10"}, {"board": "00/01"}]')
+    assert solved_file(boards, "--puzzle", "flood")["length"].to_pylist() == [2, 1]
+
+
+def test_a_wide_number_in_an_array_is_not_cut_down_to_a_cell():
+    np.save("b.npy", np.array([[[0, 1]], [[0, 257]]]))
+    assert solved_file("b.npy", "--puzzle", "flood")["status"].to_pylist() == ["optimal", "invalid"]
+
+
 @pytest.mark.parametrize("name", ["b.npy", "b.feather", "b.arrow"])
 def test_arrays(name):
     cells = random_cells(1, 20, 3, 5, 4)

@@ -34,10 +34,10 @@ from minmoves.tables.submissions import (
     read_answers,
 )
 from minmoves.tables.tally import value_counts
-from minmoves.wording import counted
 from minmoves_solvers.codec.columns import distinct_text, is_among, plain, to_mask, unpack_lists
 from minmoves_solvers.codec.decoding import decode
 from minmoves_solvers.codec.palettes import words_in
+from minmoves_solvers.core.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -107,8 +107,8 @@ class Grader:
             if "palette" in batch.schema.names:
                 for palette in distinct_text(batch["palette"])[0]:
                     self._words.update(words_in(palette.lower()))
-        files = [read_answers(path, convention, self._words) for path in answers]
         texts = pa.chunked_array([as_text(own) for own, _ in ids], pa.string())
+        files = [read_answers(path, convention, self._words, len(texts)) for path in answers]
         has_ids = any(has for _, has in ids)
         boards = np.concatenate([self._boards_of(file, texts, has_ids) for file in files])
         self._order = np.argsort(boards, kind="stable")
@@ -241,7 +241,7 @@ class Grader:
                 raise InputError(
                     f"THE REFERENCE IS WRONG: {self._results} claims proof that row "
                     f"{rows[group.positions[at]]} (from 0) {claim}, "
-                    f"but the answer wins it in {length[at]} moves"
+                    f"but the answer wins it in {counted(length[at], 'move')}"
                 )
             choices = {
                 _UNGRADED: best == _UNPROVEN,

@@ -25,6 +25,7 @@ from minmoves.tables.tally import value_counts
 from minmoves_solvers.codec.columns import MISSING, NOT_WHOLE, is_among, to_mask, whole_numbers
 from minmoves_solvers.codec.decoding import decode
 from minmoves_solvers.codec.pieces import STATUSES
+from minmoves_solvers.core.wording import counted
 
 _NEVER = np.iinfo(np.int32).max  # the length of an unsolvable board
 _DESCRIPTIONS = {
@@ -182,7 +183,7 @@ class _Other:
         ours = findings.statuses.total()
         theirs = self._rows + len(self._held or ()) + sum(map(len, self._batches))
         if ours != theirs:
-            sizes = f"{path} has {ours:,} rows, but {self._path} has {theirs:,}"
+            sizes = f"{path} has {counted(ours, 'row')}, but {self._path} has {theirs:,}"
             findings.report(f"row {min(ours, theirs)}: {sizes}")
 
     def _differences(

@@ -13,7 +13,7 @@ from minmoves.cli.flags import Given, puzzle_names, with_flags_of
 from minmoves.cli.progress import progress_display, say_summary
 from minmoves.errors import UsageError
 from minmoves.settings.job import Job, Reading, Running
-from minmoves.wording import counted
+from minmoves_solvers.core.wording import counted
 
 
 @with_flags_of("input", "output", Job)

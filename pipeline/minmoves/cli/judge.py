@@ -8,7 +8,7 @@ import typer
 
 from minmoves.cli import options, session
 from minmoves.errors import InputError, MinmovesError
-from minmoves.wording import counted
+from minmoves_solvers.core.wording import counted
 
 app = typer.Typer(
     cls=options.Group,

@@ -9,7 +9,7 @@ from datetime import timedelta
 from minmoves.cli.session import say, stop_if_signalled
 from minmoves.records import Progress, Summary
 from minmoves.reporting.durations import time_unit
-from minmoves.wording import counted
+from minmoves_solvers.core.wording import counted
 
 _PLAIN_LINE_SECONDS = 10
 

@@ -18,7 +18,7 @@ from minmoves.formats.as_text import json_text
 from minmoves.formats.judge_problems import PROBLEMS
 from minmoves.formats.registry import FORMATS
 from minmoves.reporting.frames import Frame, Storyboard
-from minmoves.wording import counted
+from minmoves_solvers.core.wording import by_count, counted
 from minmoves_solvers.puzzles.options import HOLE
 from minmoves_solvers.puzzles.registry import PUZZLES
 
@@ -85,18 +85,18 @@ def say_findings(findings: Findings, against: str | None, expect: str | None) ->
     statuses = findings.statuses
     say(f"Checked {counted(statuses.total(), 'row')}: {listed(dict(statuses))}.")
     if against:
-        more = f"; {findings.open_in_one:,} more differ without contradiction"
-        say(f"{findings.agreed:,} agree with {against}{more if findings.open_in_one else ''}.")
+        differ = by_count(findings.open_in_one, "more differs", "more differ")
+        more = f"; {differ} without contradiction"
+        agree = by_count(findings.agreed, "agrees", "agree")
+        say(f"{agree} with {against}{more if findings.open_in_one else ''}.")
     if expect:
-        say(f"{findings.met:,} have exactly the length that {expect} gives.")
+        say(f"{by_count(findings.met, 'has', 'have')} exactly the length that {expect} gives.")
     if findings.failures:
         say(f"FAILED: {counted(findings.failures, 'check')} did not hold.")
         return
     wins = statuses["optimal"] + statuses["bounded"]
-    say(
-        f"Proven by the rules alone: {wins:,} boards are won by their moves, and "
-        f"{statuses['unsolvable']:,} cannot be won."
-    )
+    won = by_count(wins, "board is won by its moves", "boards are won by their moves")
+    say(f"Proven by the rules alone: {won}, and {statuses['unsolvable']:,} cannot be won.")
     if findings.asked is None:
         say("Not proven here: that a solution is the shortest. --minimal proves that too.")
     else:
@@ -109,7 +109,7 @@ def print_score(score: dict[str, Any]) -> None:
         f"{grades['optimal']:,} of {score['graded']:,} optimal ({score['score'] or 0:.1%})",
         style="bold",
     )
-    table = _table("optimal length", "boards", *GRADES, "score")
+    table = _table("optimal length", "graded", *GRADES, "score")
     for length, counts in (score["by_optimal_length"] | {"all": grades}).items():
         boards = sum(counts.values())
         figures = (f"{count:,}" for count in (boards, *counts.values()))

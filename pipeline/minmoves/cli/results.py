@@ -11,7 +11,7 @@ from minmoves.cli.flags import Given, with_flags_of
 from minmoves.cli.progress import progress_display
 from minmoves.errors import UsageError
 from minmoves.settings.job import Job, Labelling, Notation, Running
-from minmoves.wording import counted
+from minmoves_solvers.core.wording import counted
 
 
 @with_flags_of(Running)

@@ -2,9 +2,11 @@
 
 import io
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from minmoves.formats.batches import in_blocks, without_rows
 from minmoves.formats.format import Format
@@ -50,9 +52,16 @@ def read_npy(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
         boards = boards[None]
     if boards.ndim not in ((1,) if is_text else (2, 3)):
         raise source.error(f"its shape is {boards.shape}, not (boards, rows, cols)")
-    table = as_table(boards.astype(boards.dtype.newbyteorder("=")), reading.board_column)
+    table = as_table(_narrowed(boards), reading.board_column)
     yield without_rows(table.schema)
     yield from in_blocks(table.to_batches())
+
+
+def _narrowed(boards: NDArray[Any]) -> NDArray[Any]:
+    """NumPy's usual eight bytes a cell would be copied and compressed at every stage."""
+    if boards.dtype.kind in "iu" and boards.min(initial=0) >= -128 and boards.max(initial=0) < 128:
+        return boards.astype(np.int8)
+    return boards.astype(boards.dtype.newbyteorder("="), copy=False)
 
 
 FAMILY = (

@@ -19,6 +19,7 @@ from minmoves.formats.sample import Sample
 from minmoves.settings.job import Reading
 from minmoves.storage.sources import Source
 from minmoves.storage.text import MAX_LINE, count_lines, raw_chunks
+from minmoves_solvers.core.wording import counted
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50  # how far down the header may be
@@ -146,8 +147,8 @@ def _parse(source: Source, header: Header, line: int, text: str) -> list[pa.Arra
         row = misfits[0]
         place = re.search(rf"(?<![^\r\n]){re.escape(row.text)}(?![^\r\n])", trimmed)
         raise source.error(
-            f"the header has {row.expected_columns} cells but this row has {row.actual_columns}: "
-            f"{row.text[:60]!r}",
+            f"the header has {counted(row.expected_columns, 'cell')} but this row has "
+            f"{row.actual_columns}: {row.text[:60]!r}",
             line + count_lines(trimmed[: place.start() if place else 0]),
         ) from None
     columns = [column.combine_chunks() for column in table.columns]

@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import IO, Any
 
 import pyarrow as pa
@@ -23,14 +24,25 @@ from minmoves_solvers.codec.columns import plain
 
 _DEEPEST = 32
 _MOST_JSON_BYTES = 256 << 20
+_ARRAY_START = re.compile(r"\s*\[\s*\{")
 _VALUE_START = re.compile(r"[^\s\ufeff]")
+_NOT_JSON = {
+    ("```",): "this is a Markdown code fence; remove it",
+    ("//", "/*", "#"): "JSON allows no comments",
+    ("'", "\N{LEFT DOUBLE QUOTATION MARK}"): "JSON needs straight double quotes",
+}
 _MOST_CELLS_A_BATCH = 1 << 20
 _MOST_LATE_KEYS = 1000  # each costs a cell in every row, so the table grows faster than the file
 
 
 def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
+    texts = plain_chunks(source, reading.encoding)
+    start = next(texts, (1, ""))
+    if _ARRAY_START.match(start[1]):  # as pandas writes it without `lines=True`
+        return read_json(source, reading)
+
     def chunks() -> Iterator[Iterable[tuple[int, dict[str, Any]]]]:
-        for first, text in plain_chunks(source, reading.encoding):
+        for first, text in chain([start], texts):
             lines = enumerate(text.split("\n"), first)
             yield [(at, _parse(source, line, at)) for at, line in lines if line.strip()]
 
@@ -54,7 +66,7 @@ def _objects_in(source: Source, text: str) -> Iterator[tuple[int, dict[str, Any]
         try:
             value, at = _decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
-            raise source.error(f"{error.msg} at character {error.colno}", error.lineno) from None
+            raise source.error(_cause_of(error), error.lineno) from None
         except (ValueError, RecursionError) as error:
             raise source.error(f"it cannot be read as JSON ({error})", line) from None
         for record in value if isinstance(value, list) else [value]:
@@ -120,7 +132,7 @@ def _batch(
     columns, lines = {}, [line for line, _ in records]
     for name in names:
         values = [record.get(name) for _, record in records]
-        if loosely(name) == loosely(reading.board_column) != "moves":
+        if reading.refuses_numbers and loosely(name) == loosely(reading.board_column):
             _refuse_numbers(source, zip(lines, values, strict=True))
         try:
             columns[name.encode().decode()] = _column(values)
@@ -141,20 +153,27 @@ _decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 
 def _parse(source: Source, line: str, number: int) -> dict[str, Any]:
-    if line.lstrip().startswith("["):
-        raise source.error("this is a JSON array, not an object a line; say --format json", number)
     try:
         record = _decoder.decode(line.lstrip("\ufeff").strip())
     except (ValueError, RecursionError) as error:
-        cause = str(error)
-        if isinstance(error, json.JSONDecodeError):
-            cause = f"{error.msg} at character {error.colno}"
+        cause = _cause_of(error) if isinstance(error, json.JSONDecodeError) else error
         raise source.error(f"each line must be one whole JSON object ({cause})", number) from None
     if not isinstance(record, dict):
         raise source.error('each line must be one JSON object, such as {"board": "01/10"}', number)
     if line.count("[") + line.count("{") > _DEEPEST and _is_deeper(record, _DEEPEST):
         raise source.error(f"the JSON is nested more than {_DEEPEST} deep", number)
     return record
+
+
+def _cause_of(error: json.JSONDecodeError) -> str:
+    """The parser says what it expected, but not what it found."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 200]
+    if re.match(r",\s*[]}]", before[-1:] + rest) or re.match(r",\s*[]}]", rest):
+        return "JSON allows no comma before a closing bracket"
+    for start, cause in _NOT_JSON.items():
+        if rest.startswith(start):
+            return cause
+    return f"{error.msg} at character {error.colno}"
 
 
 def _is_deeper(value: Any, depth: int) -> bool:

@@ -18,6 +18,7 @@ from minmoves.storage.sources import Source
 from minmoves.storage.text import is_whole_number, numbered_lines
 from minmoves_solvers import MAX_SIDE
 from minmoves_solvers.codec.notation import symbol_values
+from minmoves_solvers.core.wording import counted
 from minmoves_solvers.puzzles.registry import PUZZLES
 
 log = logging.getLogger(__name__)
@@ -97,12 +98,15 @@ class _Parser:
         for row in range(rows):
             cells = self._row(board, row, rows, cols) if row else cells
             if len(cells) != cols:
-                raise self._error(f"row {row + 1} of {board} has {len(cells)} cells, not {cols}")
+                found = counted(len(cells), "cell")
+                raise self._error(f"row {row + 1} of {board} has {found}, not {cols}")
             grid.append(cells)
         return Case(np.array(grid, np.uint8), name, line)
 
     def _row(self, board: str, row: int, rows: int, cols: int) -> list[int]:
-        words = self._take(f"{board} is cut short after {row} of its {rows} rows").split()
+        words = self._take(
+            f"{board} is cut short after {row} of its {counted(rows, 'row')}"
+        ).split()
         symbols: Sequence[str] = "".join(words)
         is_numeric = self._problem.is_numeric
         if is_numeric and (len(words) > 1 or cols == 1):

@@ -13,6 +13,7 @@ from minmoves.settings.job import Reading
 from minmoves.storage.sources import Source
 from minmoves.storage.text import is_whole_number, numbered_lines
 from minmoves_solvers import MAX_SIDE
+from minmoves_solvers.core.wording import counted
 
 _SCHEMA = pa.schema(
     {"id": pa.string(), "puzzle": pa.string(), "board": pa.string(), "known_length": pa.int64()}
@@ -52,11 +53,12 @@ def _read(source: Source, lines: Iterable[tuple[int, str]]) -> Iterator[pa.Recor
     rest = list(islice(numbers, 2))
     if not rest:
         raise source.error(
-            f"the file is cut short: it needs {rows * cols} cells and the optimum, but has "
-            f"{len(cells)} numbers after the header"
+            f"the file is cut short: it needs {counted(rows * cols, 'cell')} and the optimum, "
+            f"but has {counted(len(cells), 'number')} after the header"
         )
     if len(rest) > 1:
-        raise source.error(f"more follows the {rows * cols} cells and the optimum", rest[1][0])
+        cause = f"more follows the {counted(rows * cols, 'cell')} and the optimum"
+        raise source.error(cause, rest[1][0])
     values = (source.path.name, "flood", in_rows(cells, cols), rest[0][1] or None)
     yield pa.record_batch([[value] for value in values], schema=_SCHEMA)
 

@@ -20,6 +20,7 @@ from minmoves.storage.datasets import Manifest
 from minmoves.storage.places import Place, open_place
 from minmoves.storage.sources import Source
 from minmoves_solvers.codec.columns import plain
+from minmoves_solvers.core.wording import counted
 
 MAGIC = b"PAR1"
 METADATA_KEY = b"minmoves"
@@ -87,7 +88,7 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
             rows += len(batch)
             yield batch
         if rows != claimed:
-            raise OSError(f"it claims {claimed:,} rows but holds {rows:,}")
+            raise OSError(f"it claims {counted(claimed, 'row')} but holds {rows:,}")
 
 
 @contextmanager
@@ -109,7 +110,8 @@ def _metadata(place: Place, _stamp: tuple[int, int]) -> pq.FileMetaData:
 
 def _check_rows(source: Source, rows: int) -> None:
     if source.rows not in (None, rows):
-        raise source.error(f"it has {rows:,} rows, but its dataset's manifest says {source.rows:,}")
+        cause = f"it has {counted(rows, 'row')}, but its dataset's manifest says {source.rows:,}"
+        raise source.error(cause)
 
 
 def write(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: IO[bytes]) -> None:
@@ -151,7 +153,7 @@ def _check_footer(source: Source, metadata: pq.FileMetaData) -> None:
     _check_rows(source, metadata.num_rows)
     held = sum(metadata.row_group(group).num_rows for group in range(metadata.num_row_groups))
     if held != metadata.num_rows:
-        raise OSError(f"it claims {metadata.num_rows:,} rows but holds {held:,}")
+        raise OSError(f"it claims {counted(metadata.num_rows, 'row')} but holds {held:,}")
     if len(metadata.schema.to_arrow_schema()) > MAX_COLUMNS:
         raise source.error(TOO_MANY_COLUMNS)
     for group in map(metadata.row_group, range(metadata.num_row_groups)):

@@ -14,6 +14,7 @@ from minmoves.settings.job import Reading
 from minmoves.storage.sources import Source
 from minmoves.storage.text import numbered_lines
 from minmoves_solvers import MAX_SIDE
+from minmoves_solvers.core.wording import counted
 
 Lines = Iterator[tuple[int, str]]
 
@@ -81,12 +82,13 @@ def _grid(source: Source, reading: Reading, lines: Lines, size: tuple[int, int],
     for number, line in lines:
         cells = row_cells(line, reading, width)
         if len(cells) != width:
-            cause = f"this row has {len(cells)} cells, but the size is {height}x{width}"
+            cause = f"this row has {counted(len(cells), 'cell')}, but the size is {height}x{width}"
             raise source.error(cause, number)
         rows.append(cells)
         if len(rows) == height:
             return grid_text(rows, reading)
-    raise source.error(f"the file ends after {len(rows)} of the {height} rows below this", above)
+    cause = f"the file ends after {len(rows)} of the {counted(height, 'row')} below this"
+    raise source.error(cause, above)
 
 
 FAMILY = (

@@ -26,7 +26,7 @@ _MOST_CELLS = 20_000_000  # a sheet; the empty ones before a far cell take no ro
 
 
 def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
-    sheets = dict(_sheets(source, reading.board_column))
+    sheets = dict(_sheets(source, reading))
     kept = [n for n, text in sheets.items() if delimited.find_header(text, reading.board_column)]
     if not kept:
         raise source.error(f"no sheet has a header that names the column {reading.board_column!r}")
@@ -42,7 +42,7 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
             yield from delimited.read(sheet, Reading(board_column=reading.board_column))
 
 
-def _sheets(source: Source, column: str) -> Iterator[tuple[str, str]]:
+def _sheets(source: Source, reading: Reading) -> Iterator[tuple[str, str]]:
     try:
         import openpyxl
     except ImportError:
@@ -53,7 +53,7 @@ def _sheets(source: Source, column: str) -> Iterator[tuple[str, str]]:
             raise source.error(f"unzipped, it is over {_MOST_BYTES >> 20} MB; save it as CSV")
         with warnings.catch_warnings(action="ignore"):  # about styles that it does not know
             book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-            texts = [(sheet.title, _as_csv(source, sheet, column)) for sheet in book.worksheets]
+            texts = [(sheet.title, _as_csv(source, sheet, reading)) for sheet in book.worksheets]
     except MinmovesError:
         raise
     except Exception as error:  # openpyxl has no exception of its own for a damaged file
@@ -61,7 +61,8 @@ def _sheets(source: Source, column: str) -> Iterator[tuple[str, str]]:
     yield from texts
 
 
-def _as_csv(source: Source, sheet: Any, column: str) -> str:
+def _as_csv(source: Source, sheet: Any, reading: Reading) -> str:
+    column = reading.board_column
     sheet.reset_dimensions()  # some writers state too few rows
     rows, widest, boards_at = [], 0, None
     for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
@@ -72,7 +73,7 @@ def _as_csv(source: Source, sheet: Any, column: str) -> str:
         board: Any = (
             values[boards_at] if boards_at is not None and boards_at < len(values) else None
         )
-        if not isinstance(board, str | None) and loosely(column) != "moves":
+        if not isinstance(board, str | None) and reading.refuses_numbers:
             cause = f"the board {board} is not text, so the spreadsheet may have changed it"
             raise source.error(f"in the sheet {sheet.title!r}, {cause}; format it as text", number)
         if loosely(column) in (names := list(map(loosely, rows[-1]))):

@@ -18,6 +18,7 @@ from minmoves.tables.boards import planned_boards
 from minmoves.tables.flags import puzzle_named
 from minmoves_solvers.codec.decoding import decode
 from minmoves_solvers.codec.group import Group
+from minmoves_solvers.core.wording import counted
 from minmoves_solvers.puzzles.options import HOLE
 from minmoves_solvers.puzzles.puzzle import Puzzle
 
@@ -60,7 +61,8 @@ class Request:
             puzzle.most_needed(*self.shape, self.values),
         ):
             if wanted > most:
-                raise UsageError(f"no such board of {cells} cells needs more than {most} moves")
+                board, moves = counted(cells, "cell"), counted(most, "move")
+                raise UsageError(f"no such board of {board} needs more than {moves}")
         goals = len(puzzle.won_boards(*self.shape))
         for length, share in self.shares().items() if goals else ():
             most = goals * math.comb(puzzle.longest_solution(*self.shape), length)

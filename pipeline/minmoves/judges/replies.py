@@ -16,6 +16,7 @@ from minmoves.solving.in_memory import proven_results
 from minmoves.storage.sources import Source
 from minmoves.storage.text import numbered_lines
 from minmoves_solvers.codec.group import Group
+from minmoves_solvers.core.wording import counted
 from minmoves_solvers.puzzles.registry import PUZZLES
 
 Moves = list[int] | None
@@ -123,7 +124,7 @@ def _fault_in_reply(problem: Problem, case: Case, best: Moves, words: Iterator[s
     if best is None:
         return f"the answer is {problem.impossible or 'that it is unsolvable'}"
     if length != len(best):
-        return f"{length} moves, but the fewest is {len(best)}"
+        return f"{counted(length, 'move')}, but the fewest is {len(best)}"
     if problem.reply is Reply.LENGTH:
         return None
     if problem.reply is Reply.PRESS_LIST:

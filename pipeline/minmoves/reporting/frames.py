@@ -20,6 +20,7 @@ from minmoves_solvers.codec.decoding import decode
 from minmoves_solvers.codec.group import Group
 from minmoves_solvers.codec.palettes import palette_of
 from minmoves_solvers.core.batch import Positions
+from minmoves_solvers.core.wording import counted
 from minmoves_solvers.puzzles.options import HOLE
 from minmoves_solvers.puzzles.puzzle import Rgb
 
@@ -92,10 +93,10 @@ def _colour_called(word: str | None) -> Rgb | None:
 
 def _verdict(result: pa.RecordBatch, status: str) -> str:
     length, lower, message = (result[name][0] for name in ("length", "lower_bound", "message"))
-    moves = f"{length} move{'s' * (length.as_py() != 1)}"
+    moves = counted(length.as_py() or 0, "move")
     return {
         "optimal": f"{moves}, proven fewest",
-        "bounded": f"{moves}, and at least {lower} are needed; {message}",
+        "bounded": f"{moves}, and it needs at least {lower}; {message}",
         "unsolvable": status,
     }.get(status, f"{status}; {message}")
 

@@ -80,6 +80,8 @@ class TableNotation(Notation):
 
 @dataclass(kw_only=True)
 class Reading(TableNotation):
+    refuses_numbers: ClassVar[bool] = True  # in the board column, where they lose leading zeros
+
     puzzle: Setting[str | None, str | None] = Setting(
         values.to_puzzle,
         "a puzzle's name",

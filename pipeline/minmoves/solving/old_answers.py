@@ -18,6 +18,7 @@ from minmoves.tables.results import results_in
 from minmoves_solvers import OLDEST_SOUND_REVISION, SOLVER_REVISION
 from minmoves_solvers.codec.columns import is_among, unpack_lists
 from minmoves_solvers.codec.decoding import decode
+from minmoves_solvers.core.wording import by_count
 
 log = logging.getLogger(__name__)
 
@@ -105,8 +106,8 @@ def load_old_answers(paths: Sequence[str], folder: Path) -> Iterator[OldAnswers]
                         log.warning("%s: its proofs are void; only its moves count", source.name)
                     batches = results_in([source], source.name)
                     if faulty := sum(old.add(results, revision) for _, results in batches):
-                        message = "%s: %d answers do not hold up, and are not reused"
-                        log.warning(message, source.name, faulty)
+                        fail = by_count(faulty, "answer does", "answers do")
+                        log.warning("%s: %s not hold up, and will not be reused", source.name, fail)
             yield old
     except sqlite3.OperationalError as error:
         raise RunError(f"cannot index the old results in {folder}: {error}") from None

@@ -29,6 +29,7 @@ from minmoves.storage.packing import pack
 from minmoves.tables.plan import Part, Plan
 from minmoves.tables.tally import Tally
 from minmoves_solvers.codec.pieces import joined_pieces
+from minmoves_solvers.core.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -159,7 +160,7 @@ class PartRun:
             self._unchecked -= checked
             self.resumed += report.kept
             if not self._unchecked and self.resumed:
-                log.info("Resuming: kept %s of %s rows.", f"{self.resumed:,}", f"{self.rows:,}")
+                log.info("Resuming: kept %s of %s.", f"{self.resumed:,}", counted(self.rows, "row"))
         for receipt in report.receipts:
             self._file(receipt)
         for opened in report.opened:

@@ -39,6 +39,7 @@ from minmoves_solvers.codec.pieces import (
     RUN_FIGURES,
     STATUSES,
 )
+from minmoves_solvers.core.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -103,7 +104,9 @@ def result_row(path: str, row: int) -> pa.RecordBatch:
         total = first + len(results)
         if first <= row < total:
             return results.slice(row - first, 1)
-    raise UsageError(f"{path} has {total:,} rows, counted from 0, so there is no row {row}")
+    raise UsageError(
+        f"{path} has {counted(total, 'row')}, counted from 0, so there is no row {row}"
+    )
 
 
 def with_typed_results(batch: pa.RecordBatch, where: str, first_row: int) -> pa.RecordBatch:

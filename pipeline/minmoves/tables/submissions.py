@@ -55,10 +55,14 @@ class Submitted(NamedTuple):
     answers: pa.RecordBatch
 
 
-def read_answers(path: str, convention: Convention, words: Set[str]) -> Submitted:
+class _AnswerReading(Reading):
+    refuses_numbers = False  # one move is a number
+
+
+def read_answers(path: str, convention: Convention, words: Set[str], boards: int) -> Submitted:
     """`words` are the names of colours."""
     with open_sources([path]) as sources:
-        tables = [(s, batch) for s in sources for batch in _table_in(s, convention.column)]
+        tables = [(s, batch) for s in sources for batch in _table_in(s, convention.column, boards)]
     for source, batch in tables:
         if find_column(batch.schema.names, convention.column) is None:
             cause = no_column(batch.schema.names, convention.column)
@@ -73,18 +77,20 @@ def joined(batches: Sequence[pa.RecordBatch]) -> pa.RecordBatch:
     return pa.concat_batches([conformed(batch, schema) for batch in batches])
 
 
-def _table_in(source: Source, column: str) -> Iterator[pa.RecordBatch]:
-    reading = Reading(board_column=column)
+def _table_in(source: Source, column: str, boards: int) -> Iterator[pa.RecordBatch]:
+    reading = _AnswerReading(board_column=column)
     is_table = source.suffix not in _BARE_SUFFIXES
     with suppress(InputError):
         known = FORMATS[detect_format(source, reading)]
         is_table |= bool(known.write_table or known.magic)
-        if known.name in ("json", "jsonl"):  # they refuse a number as a board, but not as moves
-            reading = Reading(board_column="moves", format=known.name)
     if is_table:
         yield from read_table(source, reading)
     else:
-        lines = [line for _, line in numbered_lines(source, None) if line]
+        lines = [line for _, line in numbered_lines(source, None)]
+        if len(lines) == boards:  # an empty line is then the answer to a board that is already won
+            lines = [line or "[]" for line in lines]
+        elif not (lines := list(filter(None, lines))):
+            raise source.error("the file is empty")
         yield pa.record_batch({column: pa.array(lines, pa.string())})
 
 

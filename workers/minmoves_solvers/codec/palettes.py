@@ -57,7 +57,7 @@ def with_words_as_symbols(table: pa.RecordBatch) -> tuple[pa.RecordBatch, dict[i
         spelling |= {puzzle.holes.lower(): puzzle.holes} if puzzle.holes else {}
         odd = next((cell for cells in rows for cell in cells if cell.lower() not in spelling), None)
         if odd is not None:
-            problems[at] = f"{odd[:40]!r} is not in the palette ({', '.join(known)[:200]})"
+            problems[at] = f"the word {odd[:40]!r} is not in the palette ({', '.join(known)[:200]})"
         is_flat = len(rows) == 1 and not re.search(r"[/|]|\[\s*\[", text or "")
         spelled = ("".join(spelling.get(cell.lower(), "?") for cell in cells) for cells in rows)
         texts.append("/".join(spelled) + "/" * (not is_flat))

@@ -15,6 +15,7 @@ from minmoves_solvers.codec.notation import (
     number_values,
     symbol_values,
 )
+from minmoves_solvers.core.wording import counted
 from minmoves_solvers.puzzles.puzzle import Puzzle
 
 _EXPONENT = re.compile(r"\s*\d([.,]\d+)?[eE]\+\d+\s*|\s*\d+\.0\s*")
@@ -81,7 +82,8 @@ class Refusals:
             size = "x".join("?" if side == MISSING else str(side) for side in (rows, cols))
             if found > 0:
                 return f"the board is {found}x{count // found}, but its size is given as {size}"
-            return f"the board has {count} cells, which does not fit the size {size}{hint}"
+            cells = counted(count, "cell")
+            return f"the board has {cells}, which does not fit the size {size}{hint}"
         if found == FLAT_OR_ONE_ROW:
             advice = "drop it for a square, or end the row with /"
             return f"the closing line break could mean one row; {advice}"

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from minmoves_solvers.core.batch import Cells, Positions
 from minmoves_solvers.core.limits import Limits
+from minmoves_solvers.core.wording import counted
 from minmoves_solvers.proofs import presses as proofs
 from minmoves_solvers.puzzles.puzzle import MoveKind, Puzzle, Rgb, mirrorings
 from minmoves_solvers.puzzles.solvable import Numbering, SolvableBoards
@@ -62,7 +63,7 @@ class PressPuzzle(Puzzle):
         return [
             "checking every solution would exceed the limits"
             if -2 in own
-            else f"it is not the shortest: {min(shorter)} moves are enough"
+            else f"it is not the shortest: it can be won in {counted(min(shorter), 'move')}"
             if (shorter := [n for n in own if 0 <= n < length])
             else None
             for own, length in zip(by_goal.T.tolist(), lengths, strict=True)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from minmoves_solvers.core import modular
 from minmoves_solvers.core.batch import Boards, Cells
+from minmoves_solvers.core.wording import counted
 from minmoves_solvers.native.jit import entry
 from minmoves_solvers.native.span import Ints, skip, view
 from minmoves_solvers.puzzles.options import (
@@ -135,7 +136,8 @@ class Buttons(Wired):
             if cells and not 0 <= cells[0] <= cells[-1] < rows * cols:
                 return f"button {button} names a cell that is not from 0 to {rows * cols - 1}"
         if self.goal_board and np.size(self.goal_board) != rows * cols:
-            return f"the board has {rows * cols} cells, but its goal has {np.size(self.goal_board)}"
+            size = counted(rows * cols, "cell")
+            return f"the board has {size}, but its goal has {np.size(self.goal_board)}"
         return None
 
     def won_boards(self, rows: int, cols: int) -> Cells:

@@ -5,6 +5,7 @@ import numpy as np
 from minmoves_solvers.core.batch import OPTIMAL, Boards, Positions, Results
 from minmoves_solvers.core.limits import Limits
 from minmoves_solvers.core.meter import Meter
+from minmoves_solvers.core.wording import counted
 from minmoves_solvers.native.bits import larger
 from minmoves_solvers.native.jit import entry
 from minmoves_solvers.native.span import Ints, ints, skip, view
@@ -36,7 +37,7 @@ def certificate_of(puzzle: Flood, position: Positions, length: int, limits: Limi
     if results.outcome[0] != OPTIMAL:
         return "a limit ended the search for its proof"
     if results.length[0] < length:
-        return f"it is not the shortest: {results.length[0]} moves are enough"
+        return f"it is not the shortest: it can be won in {counted(results.length[0], 'move')}"
     cells = position.cells.ravel()
     colours = len(np.unique(cells[cells != HOLE]))
     codes = ints(work.dials[LAST_NODE] * colours, np.uint32)

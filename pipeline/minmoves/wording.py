@@ -1,5 +1,0 @@
-"""Wording that messages share."""
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
