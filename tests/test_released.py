@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pyarrow.parquet as pq
 import pytest
@@ -30,6 +31,14 @@ def test_result_files(version, suffix):
 def test_datasets(version, name):
     cli("solve", version / "boards.parquet", "-o", "new.parquet")
     assert "5 agree" in succeeds("verify", version / name, "--against", "new.parquet").err
+
+
+@each_with("certificates")
+def test_certificates(version):
+    shutil.copytree(version / "certificates", "kept")
+    with mock.patch("minmoves.solving.minimality.certificate_for", side_effect=AssertionError):
+        run = succeeds("verify", "kept/results.csv", "--minimal", "--certificates", "kept")
+    assert "no shorter solution for 2 rows" in run.err
 
 
 @each_with("unfinished")
