@@ -70,6 +70,12 @@ def test_nothing_is_compiled_after_the_compile_command():
     finished(*MINMOVES, "verify", "out.parquet", environment=hook)
 
 
+def test_compile_reaches_the_kernels_of_labels_proofs_and_other_rules():
+    inputs = (ROOT / "data" / "sample.parquet", TESTS / "cases" / "rules.jsonl")
+    run = finished(sys.executable, TESTS / "solvers" / "after_compiling.py", *inputs)
+    assert run.out == "[]\n"
+
+
 def test_a_cache_is_trusted_where_the_file_system_maps_owners(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "getuid", lambda: 1000)
     assert not cache._is_trusted(1234, tmp_path)

@@ -56,7 +56,7 @@ class Minimality:
         memory = engine.memory_share() if running.memory_limit is None else running.memory_limit
         limits = Limits(running.time_limit, running.node_limit, memory, running.threads or 0)
 
-        def tasks() -> Iterator[tuple[int, Callable[[], _Checked]]]:
+        def tasks() -> Iterator[tuple[int, Callable[[], Checked]]]:
             for part in plan.parts:
                 for first, results in results_of(plan.reader, plan.packed(part), path):
                     rows = np.arange(first, first + len(results))
@@ -68,7 +68,7 @@ class Minimality:
                         own, rows = rows[:rows_a_task], rows[rows_a_task:]
                         yield (
                             len(own),
-                            partial(_check, taken(results, own - first), own, limits, folder),
+                            partial(check_rows, taken(results, own - first), own, limits, folder),
                         )
 
         for checked in in_turn(
@@ -100,16 +100,16 @@ def minimality_of(
     return Minimality(running, sample, seed, certificates).confirm if is_wanted else None
 
 
-class _Checked(NamedTuple):
+class Checked(NamedTuple):
     rows: int
     confirmed: int
     failures: list[str]
     seconds: float
 
 
-def _check(
+def check_rows(
     results: pa.RecordBatch, rows: NDArray[np.int64], limits: Limits, folder: Place | None
-) -> _Checked:
+) -> Checked:
     started_at, loaded_before, decoded = time.perf_counter(), cache.seconds_spent(), decode(results)
     if isinstance(folder, Path) and not folder.is_dir():
         raise RunError(f"there is no folder {folder}")
@@ -140,7 +140,7 @@ def _check(
         f"{row_label(results, at, int(rows[at]))}: {fault}" for at, fault in sorted(faults.items())
     ]
     seconds = time.perf_counter() - started_at - (cache.seconds_spent() - loaded_before)
-    return _Checked(len(results), int(is_sound.sum()) - len(faults), failures, seconds)
+    return Checked(len(results), int(is_sound.sum()) - len(faults), failures, seconds)
 
 
 def _certificate(
