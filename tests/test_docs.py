@@ -4,11 +4,13 @@ import os
 import re
 import shutil
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
+from minmoves.settings.job import Job
 from processes import finished
 from support import ROOT
 
@@ -77,6 +79,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", linked.read_text())
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_example_job_file_lists_every_setting():
+    keys = re.findall(r"(?m)^(?:# )?(\w+) = ", Path("configs/example.toml").read_text())
+    assert sorted(keys) == sorted(field.name for field in fields(Job))
 
 
 def test_the_slurm_script():

@@ -328,4 +328,5 @@ def test_no_estimate_is_made_from_the_time_spent_compiling():
 
 @pytest.mark.parametrize("command", ["", "solve", "grade", "generate", "judge", "judge validate"])
 def test_help_names_no_python_types(command):
-    assert not re.search(r"<(bool|str|int|list|Path)", succeeds(*command.split(), "--help").out)
+    said = succeeds(*command.split(), "--help").out
+    assert not re.search(r"<(bool|str|int|list|Path)|[<>]=|{[A-Z]|\.{6}", said)

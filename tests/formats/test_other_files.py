@@ -32,6 +32,17 @@ def test_a_word_outside_the_palette_is_named():
     assert (row["status"], "'pnik'" in row["message"]) == ("invalid", True)
 
 
+@pytest.mark.parametrize("puzzle", ["flood", "lights-out"])
+@pytest.mark.parametrize(
+    "board", ["on off/off on", [["on", "off"]], '[["on", "off"]]', "#00f,#f00/#f00,#f00"]
+)
+def test_words_call_for_a_palette(puzzle, board):
+    assert "list them with --palette" in solve([board], puzzle)["message"][0].as_py()
+    assert (
+        "not in the palette (a, b)" in solve([board], puzzle, palette="a,b")["message"][0].as_py()
+    )
+
+
 def test_json_is_written_and_read_back():
     succeeds("solve", PEOPLE / "json-array.json", "--puzzle", "lights-out", "-o", "out.json")
     assert Path("out.json").read_text().startswith("[\n{")
@@ -67,6 +78,13 @@ def test_arrays(name):
 def test_pickles_and_ambiguous_arrays_are_refused(array, cause):
     np.save("b.npy", array)
     assert cause in refusal("solve", "b.npy", "--puzzle", "flood", "-o", "x.csv")
+
+
+def test_a_giant_cell_in_an_arrow_file_is_refused():
+    table = pa.table({"board": ["0", "1", "0"], "note": ["", "", "x" * 32_000_001]})
+    feather.write_feather(table, "b.arrow", chunksize=2)
+    said = refusal("solve", "b.arrow", "--puzzle", "flood", "-o", "x.csv")
+    assert "row 2 (from 0) of 'note' has a cell of over 32 MB" in said
 
 
 def test_a_readme_beside_the_data_is_skipped_and_named():

@@ -126,7 +126,7 @@ def check(
     output: Annotated[Path, typer.Argument(metavar="OUTPUT", help="The contestant's output.")],
     answer: Annotated[Path, typer.Argument(metavar="ANSWER", help="The jury's answer.")],
     report: Annotated[
-        Path | None, typer.Argument(metavar="[REPORT]", help="Write the reason here too.")
+        Path | None, typer.Argument(metavar="REPORT", help="Write the reason here too.")
     ] = None,
     is_xml: Annotated[bool, typer.Option("-appes", help="Write the report as XML.")] = False,
     testset: Annotated[str, typer.Option(metavar="NAME", help="Passed by Polygon; unused.")] = "",

@@ -1,5 +1,6 @@
 """The options that several commands take and that are no settings."""
 
+import re
 from collections import Counter
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ def _leave_out_types(parameters: list[Any]) -> None:
     for parameter in parameters:
         shown = parameter.metavar if parameter.param_type_name == "option" else None
         parameter.display_type_rich = lambda ctx, shown=shown: shown
+        parameter._get_number_range_help_str = lambda: None  # such as `0<=x<=1`
 
 
 class Group(TyperGroup):
@@ -27,6 +29,10 @@ class Command(TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
         _leave_out_types(self.get_params(ctx))
         super().format_help(ctx, formatter)
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """Braces around what is required would read as a choice."""
+        return [re.sub("[{}]", "", piece) for piece in super().collect_usage_pieces(ctx)]
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Of a repeated option the last value wins, as scripts may expect, but not in silence."""

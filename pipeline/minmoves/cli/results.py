@@ -86,12 +86,13 @@ def grade(
     answers: Annotated[
         list[str],
         typer.Argument(
-            metavar="ANSWERS...",
+            metavar="ANSWERS",
             help="Tables with the columns id and moves, or text with an answer a line.",
         ),
     ],
     output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="OUT", help="Write each board's grade.")
+        str | None,
+        typer.Option("--output", "-o", metavar="OUT", help="Write the grade of each answer."),
     ] = None,
     moves: Annotated[
         str | None,

@@ -1,7 +1,7 @@
 """Arrow's own files, and NumPy's."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from minmoves.formats.batches import in_blocks, without_rows
 from minmoves.formats.format import Format
+from minmoves.formats.giant_cells import giant_cell
 from minmoves.formats.objects import as_table
 from minmoves.settings.job import Reading
 from minmoves.storage.sources import Source
@@ -29,14 +30,19 @@ def read_arrow(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
                 reader = pa.ipc.open_file(file)
                 batches = map(reader.get_batch, range(reader.num_record_batches))
             yield without_rows(reader.schema)
-            yield from in_blocks(map(_validated, batches))
+            yield from in_blocks(_checked(source, batches))
         except pa.ArrowException as error:
             raise source.error(f"it cannot be read as Arrow ({error})") from None
 
 
-def _validated(batch: pa.RecordBatch) -> pa.RecordBatch:
-    batch.validate(full=True)  # the offsets come straight from the file
-    return batch
+def _checked(source: Source, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    rows = 0
+    for batch in batches:
+        batch.validate(full=True)  # the offsets come straight from the file
+        if cell := giant_cell(batch):
+            raise cell.refusal(source, rows)
+        rows += len(batch)
+        yield batch
 
 
 def read_npy(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:

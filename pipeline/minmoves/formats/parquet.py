@@ -14,19 +14,17 @@ import pyarrow.parquet as pq
 from minmoves.formats import int96, partitioned
 from minmoves.formats.batches import BLOCK_ROWS, MAX_COLUMNS, TOO_MANY_COLUMNS, without_rows
 from minmoves.formats.format import Format
+from minmoves.formats.giant_cells import MAX_CELL_BYTES, TOO_LARGE, giant_cell
 from minmoves.formats.row_groups import bounded_batches, rows_a_batch
 from minmoves.settings.job import Reading
 from minmoves.storage.datasets import Manifest
 from minmoves.storage.places import Place, open_place
 from minmoves.storage.sources import Source
-from minmoves_solvers.codec.columns import plain
 from minmoves_solvers.core.wording import counted
 
 MAGIC = b"PAR1"
 METADATA_KEY = b"minmoves"
 FORMAT_VERSION = 1
-MAX_CELL_BYTES = 32_000_000
-_TOO_LARGE = f"has a cell of over {MAX_CELL_BYTES // 10**6} MB"
 _READ_OPTIONS = {"pre_buffer": False, "buffer_size": 1 << 20, "page_checksum_verification": True}
 _MOVES_PATH = "moves.list.element"
 
@@ -83,7 +81,8 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
         file, rows = open_file(), 0
         claimed = sum(file.metadata.row_group(group).num_rows for group in source.groups)
         for batch in bounded_batches(file, open_file, source.groups):
-            _refuse_giant_cells(source, batch, file.metadata, rows)
+            if cell := giant_cell(batch):
+                raise cell.refusal(source, _rows_before(source, file.metadata) + rows)
             batch.validate(full=True)
             rows += len(batch)
             yield batch
@@ -117,9 +116,8 @@ def _check_rows(source: Source, rows: int) -> None:
 def write(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: IO[bytes]) -> None:
     # Boards seldom repeat, and trying a dictionary on them is the dearest part of writing.
     coded = [name for name in schema.names if name not in ("board", "id")] + [_MOVES_PATH]
-    ranged = [
-        name for name in schema.names if name not in ("board", "worker")
-    ]  # nobody skips by these
+    # Nobody skips row groups by these two.
+    ranged = [name for name in schema.names if name not in ("board", "worker")]
     options = {"use_dictionary": coded, "write_statistics": ranged, "write_page_checksum": True}
     with pq.ParquetWriter(file, schema, **options) as writer:
         for batch in batches:
@@ -161,30 +159,12 @@ def _check_footer(source: Source, metadata: pq.FileMetaData) -> None:
         if group.total_byte_size > most:
             for chunk in map(group.column, range(group.num_columns)):
                 if chunk.total_uncompressed_size > most:
-                    raise source.error(f"the column {chunk.path_in_schema!r} {_TOO_LARGE}")
+                    raise source.error(f"the column {chunk.path_in_schema!r} {TOO_LARGE}")
 
 
-def _refuse_giant_cells(
-    source: Source, batch: pa.RecordBatch, metadata: pq.FileMetaData, first_row: int
-) -> None:
-    if batch.get_total_buffer_size() <= MAX_CELL_BYTES:
-        return
-    for name, column in zip(batch.schema.names, batch.columns, strict=True):
-        if column.nbytes > MAX_CELL_BYTES and (row := _giant_in(plain(column))) is not None:
-            earlier = range(source.groups.start if source.groups else 0)
-            first_row += sum(metadata.row_group(group).num_rows for group in earlier)
-            raise source.error(f"row {first_row + row} (from 0) of {name!r} {_TOO_LARGE}")
-
-
-def _giant_in(column: pa.Array) -> int | None:
-    if column.nbytes <= MAX_CELL_BYTES:
-        return None
-    half = len(column) // 2
-    if half == 0:
-        return 0
-    if (row := _giant_in(column[:half])) is not None:
-        return row
-    return None if (row := _giant_in(column[half:])) is None else half + row
+def _rows_before(source: Source, metadata: pq.FileMetaData) -> int:
+    earlier = range(source.groups.start if source.groups else 0)
+    return sum(metadata.row_group(group).num_rows for group in earlier)
 
 
 def _check_version(source: Source, metadata: dict[bytes, bytes]) -> None:

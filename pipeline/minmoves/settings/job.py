@@ -224,7 +224,7 @@ class Job(Running, Reading, Labelling, Keeping):
     output: Setting[PathName | None, str | None] = Setting(
         values.to_path,
         "a path",
-        "A .parquet, .csv, .tsv or .jsonl file; FOLDER/ for a dataset; - for standard output.",
+        "A .parquet, .csv, .tsv or .json(l) file; FOLDER/ for a dataset; - for standard output.",
         "OUT",
         flags=("--output", "-o"),
     )

@@ -54,7 +54,7 @@ def decode(table: pa.RecordBatch, *, checks_starts: bool = True) -> Decoded:
     alphabets, alphabet_of = [""], np.zeros(len(table), np.int32)
     if "symbols" in table.schema.names:
         alphabets, alphabet_of = distinct_text(table["symbols"])
-    used = [name for name in ("board", *NUMBER_COLUMNS) if name in table.schema.names]
+    used = [name for name in ("board", "palette", *NUMBER_COLUMNS) if name in table.schema.names]
     columns = pa.record_batch({name: plain(table[name]) for name in used})
     for positions in group_positions(name_of.astype(np.int64) * len(alphabets) + alphabet_of):
         name, symbols = names[name_of[positions[0]]], alphabets[alphabet_of[positions[0]]]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -25,6 +26,10 @@ def palette_of(result: pa.RecordBatch) -> list[str]:
     return (
         words_in(distinct_text(result["palette"])[0][0]) if "palette" in result.schema.names else []
     )
+
+
+def outside_palette(word: str, palette: Iterable[str]) -> str:
+    return f"the word {word[:40]!r} is not in the palette ({', '.join(palette)[:200]})"
 
 
 def with_words_as_symbols(table: pa.RecordBatch) -> tuple[pa.RecordBatch, dict[int, str]]:
@@ -57,7 +62,7 @@ def with_words_as_symbols(table: pa.RecordBatch) -> tuple[pa.RecordBatch, dict[i
         spelling |= {puzzle.holes.lower(): puzzle.holes} if puzzle.holes else {}
         odd = next((cell for cells in rows for cell in cells if cell.lower() not in spelling), None)
         if odd is not None:
-            problems[at] = f"the word {odd[:40]!r} is not in the palette ({', '.join(known)[:200]})"
+            problems[at] = outside_palette(odd, known)
         is_flat = len(rows) == 1 and not re.search(r"[/|]|\[\s*\[", text or "")
         spelled = ("".join(spelling.get(cell.lower(), "?") for cell in cells) for cells in rows)
         texts.append("/".join(spelled) + "/" * (not is_flat))

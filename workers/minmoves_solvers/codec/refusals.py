@@ -15,10 +15,14 @@ from minmoves_solvers.codec.notation import (
     number_values,
     symbol_values,
 )
+from minmoves_solvers.codec.palettes import outside_palette, palette_of
 from minmoves_solvers.core.wording import counted
 from minmoves_solvers.puzzles.puzzle import Puzzle
 
 _EXPONENT = re.compile(r"\s*\d([.,]\d+)?[eE]\+\d+\s*|\s*\d+\.0\s*")
+_CELL = re.compile(r"""[^][\s"',;/|]+""")
+_WORD = re.compile(r"[^\W\d][\w-]+|#[0-9a-fA-F]{3,8}")
+_WORDS_IN_A_ROW = re.compile(r"""\w["']?[ \t,;]+["']?[\w#]""")
 _LARGEST = f"the largest is {MAX_SIDE}x{MAX_SIDE}"
 _LOST_ZEROS = "; if it went through a spreadsheet as a number, it may have lost leading zeros"
 
@@ -39,6 +43,10 @@ class Refusals:
         board = self.table["board"][index].as_py()
         text = board.decode(errors="replace") if isinstance(board, bytes) else board
         text = text if isinstance(text, str) else None
+        if self.scan.fault[index] in (Fault.SYMBOL, Fault.SPACING) and (
+            cause := self._of_words(index, str(board) if text is None else text)
+        ):
+            return cause
         if self.scan.fault[index] != Fault.NONE:
             return self._of_notation(index, text)
         for name, number in numbers.items():
@@ -54,6 +62,14 @@ class Refusals:
         if MISSING in (row, col):
             return "only one of start_row and start_col is given"
         return f"the start cell {row},{col} is outside the {size} board; positions count from 0"
+
+    def _of_words(self, index: int, text: str) -> str | None:
+        cells = _CELL.findall(text)
+        if not (_WORDS_IN_A_ROW.search(text) and all(map(_WORD.fullmatch, cells))):
+            return None
+        if words := palette_of(self.table.slice(index, 1)):
+            return outside_palette(cells[0], words)
+        return "its cells are words; list them with --palette, or write one symbol a cell"
 
     def _of_notation(self, index: int, text: str | None) -> str:
         fault, row = self.scan.fault[index], f"row {self.scan.rows[index]} (from 0)"
@@ -72,7 +88,8 @@ class Refusals:
         values = symbol_values(self.puzzle, self.symbols)
         odd = next((c for c in text if c not in values and c not in " \t\r\n/|\xa0"), "?")
         known = self.symbols or " or ".join(self.puzzle.alphabets)
-        return f"{odd!r} in {row} is not a {self.puzzle.name} symbol ({known})"
+        cause = f"the character {odd!r} in {row} is not a {self.puzzle.name} symbol ({known})"
+        return f"{cause}; --symbols names others"
 
     def _of_shape(self, index: int, rows: int, cols: int, hint: str) -> str:
         count, found = self.scan.cell_count[index], self.scan.rows[index]
@@ -87,4 +104,4 @@ class Refusals:
         if found == FLAT_OR_ONE_ROW:
             advice = "drop it for a square, or end the row with /"
             return f"the closing line break could mean one row; {advice}"
-        return f"{count} cells do not make a square; put / between the rows, or give the size{hint}"
+        return f"{count} cells do not make a square; put / between the rows, or give --size{hint}"
