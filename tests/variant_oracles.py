@@ -3,6 +3,8 @@
 from collections import Counter
 from itertools import product
 
+import numpy as np
+
 
 def reached(stencil, wraps, board, cell):
     rows, cols, lines = len(board), len(board[0]), stencil.split("/")
@@ -33,6 +35,20 @@ def press_labels(cells, effects, states, goals):
     length = min(map(sum, winners))
     best = [times for times in winners if sum(times) == length]
     return length, len(best), [m for at, m in enumerate(effects) if any(t[at] for t in best)]
+
+
+def fewest_presses_of_every_board(wiring, cells, states):
+    """By the board's number in base `states`; 200 for none. It takes in one button at a time."""
+    fewest = np.full(states**cells, 200, np.uint8)
+    fewest[0] = 0
+    for changed in wiring:
+        after = np.zeros(1, np.int32)  # by board: the board after one press
+        for cell in reversed(range(cells)):
+            digits = (np.arange(states, dtype=np.int32) + (cell in changed)) % states
+            after = np.add.outer(digits * len(after), after).ravel()
+        for _ in range(states - 1):
+            fewest = np.minimum(fewest, fewest[after] + 1)
+    return fewest
 
 
 def flood_labels(board, stencil, wraps, goal):

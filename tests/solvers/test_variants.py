@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import minmoves
 from support import TESTS, pressed, random_cells, refusal, solve, solved_file, succeeds
-from variant_oracles import flood_labels, press_labels, reached
+from variant_oracles import fewest_presses_of_every_board, flood_labels, press_labels, reached
 
 RULES = TESTS / "cases" / "rules.jsonl"
 LABELS = ["best_moves", "solutions"]
@@ -84,6 +84,23 @@ def test_buttons_match_brute_force(data, states):
     columns = {"board": [[cells]], "buttons": [list(map(sorted, wiring))]}
     found = labels_of(columns | {"puzzle": [f"buttons:states={states}"]})
     assert found == press_labels(cells, dict(enumerate(wiring)), states, [[0, 0, 0]])
+
+
+@pytest.mark.parametrize(
+    ("states", "cells", "buttons"),
+    [(2, 16, 30), (2, 20, 37), (2, 21, 42), (2, 14, 50), (3, 13, 26), (4, 9, 17), (6, 7, 15)],
+)
+def test_games_with_very_many_solutions(states, cells, buttons):
+    """The transform and the information sets, which small games never reach."""
+    wiring = [np.flatnonzero(row).tolist() for row in random_cells(1, 1, buttons, cells, 2)[0]]
+    boards = random_cells(2, 300, 1, cells, states)
+    numbers = boards[:, 0] @ states ** np.arange(cells)[::-1]
+    fewest = fewest_presses_of_every_board(wiring, cells, states)[numbers]
+    columns = {"board": boards, "buttons": [wiring] * len(boards)}
+    exact = solve(columns, f"buttons:states={states}")
+    assert exact["length"].to_pylist() == exact["lower_bound"].to_pylist() == fewest.tolist()
+    limited = solve(columns, f"buttons:states={states}", node_limit=300)
+    assert np.all(limited["lower_bound"].to_numpy() <= fewest)
 
 
 @settings(max_examples=150)
