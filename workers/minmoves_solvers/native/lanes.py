@@ -64,6 +64,14 @@ def _emit_repeat(builder: Any, word: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(I32, WORDS)(None))
 
 
+def _emit_shorts_from(builder: Any, vector: Any, least: Any) -> Any:
+    shorts = _as_integers(builder, vector, 16)
+    one = builder.insert_element(shorts.type(None), builder.trunc(least, ir.IntType(16)), I32(0))
+    leasts = builder.shuffle_vector(one, one, ir.VectorType(I32, SHORTS)(None))
+    reached = builder.icmp_signed(">=", shorts, leasts)
+    return builder.zext(builder.bitcast(reached, ir.IntType(SHORTS)), I64)
+
+
 def _emit_gather(builder: Any, *words: Any) -> Any:
     vector = VECTOR(None)
     for place, word in enumerate(words):
@@ -131,6 +139,10 @@ byte_magnitude_sum: Callable[[Lanes], int] = instruction(
 )
 larger_shorts: Callable[[Lanes, Lanes], Lanes] = _elementwise(
     lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b), 16
+)
+# A bit for each short that is at least the number.
+shorts_from: Callable[[Lanes, int], int] = instruction(
+    types.int64(lanes_type, types.int64), _emit_shorts_from
 )
 largest_short: Callable[[Lanes], int] = instruction(
     types.int64(lanes_type),

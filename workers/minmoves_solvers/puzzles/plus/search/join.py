@@ -18,6 +18,7 @@ from minmoves_solvers.puzzles.plus.search.join_tables import (
     Tables,
     level_range,
     rank_values,
+    require_level,
     score_class,
     scores_of,
 )
@@ -92,6 +93,8 @@ def _splits(tables: Tables, pair: int, level: int) -> tuple[int, int]:
 @kernel
 def _level_size(tables: Tables, pair: int, level: int) -> int:
     """How many combinations a pair has at a level, or -1 beyond its last."""
+    require_level(tables, pair, level)
+    require_level(tables, 3 - pair, level)
     low, high = _splits(tables, pair, level)
     size = 0
     for own in range(low, high):

@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minmoves_solvers.native.bits import larger, smaller
+from minmoves_solvers.native.bits import larger, lowest_bit, smaller
 from minmoves_solvers.native.jit import inline, kernel
-from minmoves_solvers.native.lanes import SHORTS, add_shorts, repeat, subtract_shorts
+from minmoves_solvers.native.lanes import SHORTS, add_shorts, repeat, shorts_from, subtract_shorts
 from minmoves_solvers.native.span import Ints, Vectors, as_shorts, ints, skip, vectors
 from minmoves_solvers.puzzles.plus.search.join_plan import JoinPlan
 
 LEVELS = 32 * 32 + 3  # a class has at most 32 x 32 cells
-_BYTES_PER_VALUE = 4 * (2 + 4)
+_BYTES_PER_VALUE = 4 * (2 + 4) + 4
+_SORTED_WHOLE_BELOW = 128  # values
+_FIRST_SORTED = 30  # in hundredths of the levels: few searches go further
 
 
 class Tables(NamedTuple):
@@ -21,9 +23,11 @@ class Tables(NamedTuple):
     stride: int  # values a class; 0 if the memory limit leaves no room for them
     scores: Vectors
     ranked: Ints  # the values in play, by *level*: presses more than the class's fewest
+    listed: Ints  # those of one class, before they are sorted
     level_starts: Ints
     top_score: Ints
     top_level: Ints
+    sorted_level: Ints  # `ranked` holds the values up to this level
     first: Ints  # the values in play are first[k] up to first[k] + extent[k]
     extent: Ints
 
@@ -33,8 +37,9 @@ class Tables(NamedTuple):
         if stride * _BYTES_PER_VALUE > memory_bytes:
             stride = 0
         ranked, level_starts = ints(4 * stride, np.int32), ints(4 * LEVELS, np.int32)
-        by_class = (ints(4) for _ in range(4))
-        return cls(plan, stride, vectors(4 * stride // SHORTS), ranked, level_starts, *by_class)
+        by_class = (ints(4) for _ in range(5))
+        scores, listed = vectors(4 * stride // SHORTS), ints(stride + 1, np.int32)
+        return cls(plan, stride, scores, ranked, listed, level_starts, *by_class)
 
 
 @inline
@@ -66,29 +71,56 @@ def score_class(tables: Tables, kind: int, presses: Ints, cols: int) -> None:
 
 @kernel
 def rank_values(tables: Tables, kind: int, first: int, extent: int) -> None:
-    """Put a range of a class's values in play, and sort them by level."""
-    scores, ranked = scores_of(tables, kind), skip(tables.ranked, kind * tables.stride)
-    starts, top, bottom = skip(tables.level_starts, kind * LEVELS), -LEVELS, LEVELS
-    for value in range(first, first + extent):
-        top, bottom = larger(top, scores[value]), smaller(bottom, scores[value])
+    """Put a range of a class's values in play, and sort the lightest by level."""
+    scores, top, bottom = skip(scores_of(tables, kind), first), -LEVELS, LEVELS
+    for offset in range(extent):
+        top, bottom = larger(top, scores[offset]), smaller(bottom, scores[offset])
     top_level = (top - bottom) >> 1
-    for level in range(top_level + 3):
-        starts[level] = 0
-    # Counted two places up and placed one place up, each level ends up with its start in place.
-    for value in range(first, first + extent):
-        starts[((top - scores[value]) >> 1) + 2] += 1
-    for level in range(top_level):
-        starts[level + 2] += starts[level + 1]
-    for value in range(first, first + extent):
-        slot = ((top - scores[value]) >> 1) + 1
-        ranked[starts[slot]] = value
-        starts[slot] += 1
     tables.top_score[kind], tables.top_level[kind] = top, top_level
     tables.first[kind], tables.extent[kind] = first, extent
+    is_small = extent < _SORTED_WHOLE_BELOW
+    _sort_up_to(tables, kind, top_level if is_small else top_level * _FIRST_SORTED // 100)
+
+
+@inline
+def require_level(tables: Tables, kind: int, level: int) -> None:
+    if smaller(level, tables.top_level[kind]) > tables.sorted_level[kind]:
+        _sort_up_to(tables, kind, tables.top_level[kind])
+
+
+@kernel
+def _sort_up_to(tables: Tables, kind: int, last_level: int) -> None:
+    scores, ranked = scores_of(tables, kind), skip(tables.ranked, kind * tables.stride)
+    starts, top = skip(tables.level_starts, kind * LEVELS), tables.top_score[kind]
+    count, tables.sorted_level[kind] = _list_down_to(tables, kind, top - 2 * last_level), last_level
+    for level in range(last_level + 3):
+        starts[level] = 0
+    # Counted two places up and placed one place up, each level ends up with its start in place.
+    for place in range(count):
+        starts[((top - scores[tables.listed[place]]) >> 1) + 2] += 1
+    for level in range(last_level):
+        starts[level + 2] += starts[level + 1]
+    for place in range(count):
+        slot = ((top - scores[tables.listed[place]]) >> 1) + 1
+        ranked[starts[slot]] = tables.listed[place]
+        starts[slot] += 1
+
+
+@inline
+def _list_down_to(tables: Tables, kind: int, least_score: int) -> int:
+    """List the values in play that score at least so much, and return their number."""
+    first, stop = tables.first[kind], tables.first[kind] + tables.extent[kind]
+    scores, count = skip(tables.scores, kind * tables.stride // SHORTS), 0
+    for group in range(first // SHORTS, (stop + SHORTS - 1) // SHORTS):
+        chosen = shorts_from(scores[group], least_score)
+        while chosen:
+            tables.listed[count] = value = group * SHORTS + lowest_bit(chosen)
+            count, chosen = count + (first <= value < stop), chosen & chosen - 1
+    return count
 
 
 @inline
 def level_range(tables: Tables, kind: int, level: int) -> tuple[int, int]:
-    """Where a level's values lie in `ranked`."""
+    """Where the values of a level that has been required lie in `ranked`."""
     offset, starts = kind * tables.stride, skip(tables.level_starts, kind * LEVELS)
     return offset + starts[level], offset + starts[level + 1]
