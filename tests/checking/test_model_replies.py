@@ -54,11 +54,31 @@ def test_samples_give_pass_at_k_and_reasons():
     ]
 
 
-def test_another_convention_is_named_and_not_taken():
+@pytest.mark.parametrize(
+    ("answers", "flags", "advice"),
+    [
+        ("(2,2)\n(1,1)\n", [], "--base 1"),
+        ("4\n0\n", ["--base", 1], "--base 0"),
+        ("4\n0\n", ["--moves", "row-col"], "no --moves"),
+        ("2 2\n1 1\n", [], "--moves row-col and --base 1"),
+        ("000/010/000\n100/000/000\n", [], "--moves grid"),
+        ("Press: 4\nPress: 0\n", [], "--extract"),
+    ],
+)
+def test_another_convention_is_named_and_not_taken(answers, flags, advice):
     results = write("r.parquet", solve([PLUS, CORNER], "lights-out"))
-    run = cli("grade", results, write("a.txt", "(2,2)\n(1,1)\n"))
+    run = cli("grade", results, write("a.txt", answers), *flags)
     assert "0 of 2 optimal" in run.out
-    assert "most would win with --base 1" in run.err
+    assert f"most would win with {advice}\n" in run.err
+
+
+def test_python_takes_one_column_and_one_k_without_a_list():
+    results, answers = solve([PLUS], "lights-out"), {"model": ["a"], "moves": ["4"]}
+    (group,) = minmoves.grade(results, answers, by="model", pass_at=1).score["groups"]
+    assert (group["by"], group["pass_at"]) == ({"model": "a"}, {"1": 1})
+    for wrong in ({"base": 2}, {"pass_at": [1.5]}, {"pass_at": 0}):
+        with pytest.raises(minmoves.UsageError):
+            minmoves.grade(results, answers, **wrong)
 
 
 def test_a_bare_file():

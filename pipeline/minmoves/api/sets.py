@@ -129,8 +129,8 @@ def grade(
     moves: Literal["cell", "row-col", "grid"] | None = None,
     base: int = 0,
     extract: bool = False,
-    by: Sequence[str] = (),
-    pass_at: Sequence[int] = (),
+    by: str | Sequence[str] = (),
+    pass_at: int | str | Sequence[int] = (),
 ) -> Grades:
     """Judge answers by playing them, as `minmoves grade` does.
 

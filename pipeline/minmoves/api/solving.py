@@ -6,7 +6,7 @@ Each function takes the arguments of the dataclass above it, whose keywords are 
 import io
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from minmoves.errors import InputError
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from minmoves_solvers.one_board import Brief
-from functools import cache
 
 Board: TypeAlias = "str | Sequence[int] | Sequence[Sequence[int]] | NDArray[Any]"
 Buttons: TypeAlias = Sequence[Sequence[int]] | None

@@ -95,8 +95,8 @@ class Grader:
         results: str,
         answers: Sequence[str],
         convention: Convention,
-        by: Sequence[str] = (),
-        pass_at: Sequence[int] = (),
+        by: str | Sequence[str] = (),
+        pass_at: int | str | Sequence[int] = (),
     ) -> None:
         self._results, self._convention = results, convention
         self._score, self._rates = Score(), PassRates(by, pass_at)
@@ -205,10 +205,8 @@ class Grader:
             other = Convention(style, base, given.column, extracts)
             answers = answers_in(own, other, self._words)
             if (self._grade(results, answers, rows, other).grades <= _LONGER).mean() > 0.5:
-                flags = "--extract " * extracts + f"--moves {style} " * bool(style)
-                log.warning(
-                    "nearly all answers fail, but most would win with %s--base %d", flags, base
-                )
+                flags = other.flags_beside(given)
+                log.warning("nearly all answers fail, but most would win with %s", flags)
                 return
 
     def _grade(

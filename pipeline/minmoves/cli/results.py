@@ -134,9 +134,7 @@ def grade(
         raise UsageError("grade reads its results from a file, and -o must name one")
     session.announce_compiling()
     convention = Convention(moves and moves.lower(), base, answer_column, extract)
-    columns = [name.strip() for name in by.split(",") if name.strip()]
-    ks = [int(k) if k.isdecimal() else 0 for k in pass_at.replace(",", " ").split()]
-    grader = Grader(results, answers, convention, columns, ks)
+    grader = Grader(results, answers, convention, by, pass_at)
     if output is None:
         deque(grader.graded(), maxlen=0)
     else:

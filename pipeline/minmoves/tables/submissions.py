@@ -47,6 +47,17 @@ class Convention:
     def __post_init__(self) -> None:
         if self.style not in (None, *STYLES):
             raise UsageError(f"--moves must be cell, row-col or grid, not {self.style!r}")
+        if self.base not in (0, 1):
+            raise UsageError(f"--base must be 0 or 1, not {self.base!r}")
+
+    def flags_beside(self, given: "Convention") -> str:
+        """What to type differently, to get from that one to this."""
+        changes = {
+            "--extract": self.extracts != given.extracts,
+            f"--moves {self.style}" if self.style else "no --moves": self.style != given.style,
+            f"--base {self.base}": self.base != given.base,
+        }
+        return " and ".join(flag for flag, differs in changes.items() if differs)
 
 
 class Submitted(NamedTuple):
