@@ -203,5 +203,5 @@ def test_reuse_passes_over_answers_that_do_not_hold_up():
     write("boards.parquet", {"puzzle": ["flood"], "board": ["012/112/221"]})
     honest = succeeds("solve", "boards.parquet", "-o", "-").out
     write("old.csv", honest.replace('3,3,"[1,2,1]"', '2,2,"[1,2]"'))
-    assert "1 answers do not hold up" in succeeds(*SOLVE, "--reuse", "old.csv").err
+    assert "1 answer does not hold up" in succeeds(*SOLVE, "--reuse", "old.csv").err
     assert pq.read_table(OUT)["length"].to_pylist() == [3]
