@@ -25,6 +25,7 @@ def padded(table, padding):
     return pa.Table.from_pylist(rows, table.schema)
 
 
+@pytest.mark.slow
 def test_the_sample_is_confirmed():
     assert "1,000" in succeeds("verify", ROOT / "data/sample-answers.parquet", "--minimal").err
 

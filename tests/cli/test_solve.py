@@ -124,6 +124,7 @@ def test_bad_and_hard_rows_cost_only_themselves():
     assert all(word in outcome.err for word in ("boards/s", "median", "p99", "slowest", "% busy"))
 
 
+@pytest.mark.slow
 def test_rows_keep_their_places_across_blocks(monkeypatch):
     monkeypatch.setattr(batches, "BLOCK_ROWS", 37)
     sample = pq.read_table(SAMPLE).take([(row * 13) % 1000 for row in range(1000)])

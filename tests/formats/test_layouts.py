@@ -83,6 +83,7 @@ def boards_read(example, layout, puzzle):
     return pq.read_table("out.parquet")["length"].to_pylist() if is_silent else None
 
 
+@pytest.mark.slow
 def test_no_reader_misreads_another_formats_sample_in_silence():
     texts = [name for name in FORMATS if name != "parquet"]
     misread = set()

@@ -51,6 +51,7 @@ def lengths(*arguments, stdin=b""):
 
 @pytest.mark.parametrize("saved", SAVED)
 @pytest.mark.parametrize("name", CLEAN)
+@pytest.mark.slow
 def test_however_it_was_saved(name, saved):
     content = SAVED[saved](CLEAN[name])
     table = solved_file(write(name, content), *FLOOD)
@@ -60,6 +61,7 @@ def test_however_it_was_saved(name, saved):
 
 @pytest.mark.parametrize("name", CLEAN)
 @pytest.mark.parametrize("saved", ["crlf", "doubled cr", "utf-16", "cp1252"])
+@pytest.mark.slow
 def test_wherever_a_read_happens_to_end(name, saved, monkeypatch):
     monkeypatch.setattr(text_reader, "_LEAST_RUN", 12)
     for size in range(2, 9):

@@ -162,6 +162,7 @@ def plain_answer(problem, boards, given):
 
 
 @pytest.mark.parametrize("problem", PROBLEMS.values(), ids=PROBLEMS)
+@pytest.mark.slow
 def test_made_tests_are_valid_right_varied_and_repeatable(problem):
     pairs = made(problem.name, 6 if problem.most_boards else 30)
     succeeds("judge", "validate", problem.name, *Path("made").glob("*.in"))
@@ -175,6 +176,7 @@ def test_made_tests_are_valid_right_varied_and_repeatable(problem):
     assert made(problem.name, len(pairs), folder="again") == pairs
 
 
+@pytest.mark.slow
 def test_make_heeds_its_seed_and_replaces_nothing_unasked():
     assert made("poj1753", 12, seed=2, folder="other") != made("poj1753", 12)
     command = ("judge", "make", "poj1753", "-o", "made", "--cases", 2, "--seed", 1)
@@ -255,6 +257,7 @@ WRONG_SOLVERS = {
 
 
 @pytest.mark.parametrize("problem", WRONG_SOLVERS)
+@pytest.mark.slow
 def test_ten_made_tests_catch_plausible_wrong_solvers(problem):
     pairs = made(problem, 10)
     for name, solver in WRONG_SOLVERS[problem].items():

@@ -49,6 +49,7 @@ def test_the_validators_agree_with_the_commands(name, data):
 
 
 @pytest.mark.parametrize("name", PROBLEMS)
+@pytest.mark.slow
 def test_the_input_validator_accepts_the_packages_data(name):
     succeeds("judge", "make", name, "-o", "p", "--cases", 3, "--seed", 1, "--layout", "kattis")
     tests = [path.read_text() for path in Path("p/data").glob("*/*.in")]

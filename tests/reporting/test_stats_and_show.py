@@ -12,6 +12,7 @@ from result_files import REFERENCE, tampered
 from support import refusal, solve, solved_file, succeeds
 
 
+@pytest.mark.slow
 def test_stats_agree_with_a_plain_count():
     solved = solved_file(REFERENCE, "--engine", "inline").to_pylist()
     stats = json.loads(succeeds("stats", "solved.parquet", "--json", "--plot", "plot.png").out)

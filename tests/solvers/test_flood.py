@@ -86,6 +86,7 @@ def test_patterned_boards(board, start, length):
         ({"memory_limit": 1000}, "memory"),
     ],
 )
+@pytest.mark.slow
 def test_every_limit_leaves_a_winning_list_and_a_true_bound(limit, word_in_message):
     boards = random_cells(3, 3, 20, 20, 11)
     exact = solve(boards, "flood")["length"].to_pylist()
@@ -167,6 +168,7 @@ def test_merging_never_changes_a_length(schedule, monkeypatch):
 
 
 @pytest.mark.parametrize("node_limit", [0, 400_000])
+@pytest.mark.slow
 def test_threads_change_nothing(node_limit):
     boards = random_cells(8, 3, 22, 22, 8)
     found = [
@@ -196,6 +198,7 @@ def test_a_helper_joins_a_long_search():
     ("schedule", "node_limit"),
     [*((name, 0) for name in SCHEDULES), ("weak", 1), ("weak", 300), ("climbing", 600)],
 )
+@pytest.mark.slow
 def test_larger_boards_match_the_oracle_or_enclose_it(schedule, node_limit, monkeypatch):
     monkeypatch.setattr(layered, "SCHEDULE", SCHEDULES[schedule])
     boards, lengths = larger_games()

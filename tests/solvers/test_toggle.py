@@ -98,6 +98,7 @@ def by_full_scan(boards, puzzle):
 
 
 @pytest.mark.parametrize("puzzle", PLUS_PUZZLES)
+@pytest.mark.slow
 def test_the_join_agrees_with_a_full_scan_on_every_shape_it_takes_up_to_nullity_16(puzzle):
     for seed, shape in enumerate(shapes_of_nullity(10, 16)):
         boards = np.concatenate(
@@ -112,6 +113,7 @@ def test_the_scan_agrees_with_elimination_on_a_sample_of_the_other_singular_shap
         assert minmoves.solve_board(board, "flip").moves == oracles.best_presses("flip", board)
 
 
+@pytest.mark.slow
 def test_the_join_agrees_with_a_full_scan_up_to_nullity_24():
     for seed, shape in enumerate([*shapes_of_nullity(17, 23)[::3], (62, 62)]):
         boards = pressed("lights-out", [random_cells(seed, 1, *shape, 2)[0], patterns(*shape)[0]])

@@ -43,6 +43,7 @@ def test_the_games_with_known_answers():
         assert (row["length"], row["solutions"], row["best_moves"]) == wanted, row["puzzle"]
 
 
+@pytest.mark.slow
 def test_every_command_takes_them():
     succeeds("solve", RULES, "-o", "out.parquet")
     succeeds("verify", "out.parquet", "--minimal")
@@ -90,6 +91,7 @@ def test_buttons_match_brute_force(data, states):
     ("states", "cells", "buttons"),
     [(2, 16, 30), (2, 20, 37), (2, 21, 42), (2, 14, 50), (3, 13, 26), (4, 9, 17), (6, 7, 15)],
 )
+@pytest.mark.slow
 def test_games_with_very_many_solutions(states, cells, buttons):
     """The transform and the information sets, which small games never reach."""
     wiring = [np.flatnonzero(row).tolist() for row in random_cells(1, 1, buttons, cells, 2)[0]]
@@ -124,6 +126,7 @@ def test_the_general_solver_gives_the_fast_path_its_lengths(side):
 
 
 @pytest.mark.parametrize("side", [12, 24, 30])
+@pytest.mark.slow
 def test_large_tori_are_proven(side):
     boards = minmoves.generate("lights-out:wrap", size=(side, side), count=1, seed=1, solvable=True)
     table = minmoves.solve(boards)
@@ -131,6 +134,7 @@ def test_large_tori_are_proven(side):
     assert minmoves.verify(table, minimal=side == 12)["failures"] == []
 
 
+@pytest.mark.slow
 def test_a_limit_leaves_true_bounds():
     boards = minmoves.generate("lights-out:wrap", size=(24, 24), count=1, seed=1, solvable=True)
     exact, limited = minmoves.solve(boards), minmoves.solve(boards, node_limit=1)

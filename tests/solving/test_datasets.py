@@ -60,6 +60,7 @@ def inputs_of(kind):
 
 
 @pytest.mark.parametrize("kind", [1000, 7, "tiny files", "mixed"])
+@pytest.mark.slow
 def test_any_input_gives_a_dataset_that_other_tools_read(kind):
     succeeds("solve", inputs_of(kind), "-o", "out/")
     names = sorted(path.name for path in Path("out").iterdir())
@@ -73,6 +74,7 @@ def test_any_input_gives_a_dataset_that_other_tools_read(kind):
     assert json.loads(Path("out/_minmoves.json").read_text())["counts"]["unsolvable"] == 28
 
 
+@pytest.mark.slow
 def test_every_command_reads_a_dataset():
     succeeds("solve", SAMPLE, "-o", "out/", "--partition-by", "status")
     assert (
@@ -123,6 +125,7 @@ def test_what_is_there_is_not_replaced_unasked():
     assert "need a dataset" in refusal("solve", SAMPLE, "-o", "a.parquet", "--part", "0/2")
 
 
+@pytest.mark.slow
 def test_too_many_partitions_are_refused():
     path = write("b.parquet", {"id": range(1001), "board": ["0"] * 1001, "puzzle": ["flip"] * 1001})
     assert "over 1,000 values" in refusal("solve", path, "-o", "out/", "--partition-by", "id")

@@ -83,6 +83,7 @@ def test_decimals_are_not_rounded_to_fit_another_files_floats():
     assert solved_file("set", *FLOOD)["price"].to_pylist() == ["0.12345678901234567890123", "0.5"]
 
 
+@pytest.mark.slow
 def test_a_sheet_with_thousands_of_empty_columns():
     table = solved_file(write("b.csv", f"board{',' * 10_000}\n01/10{',' * 10_000}\n"), *FLOOD)
     assert (table.num_columns, table["length"].to_pylist()) == (10_011, [2])
