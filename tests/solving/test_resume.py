@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from minmoves.settings.job import Job
+from minmoves.solving.description import describe
 from minmoves.solving.work_folder import open_work_folder
 from minmoves_solvers.codec.pieces import unanswered
 from processes import MINMOVES, finished, namespaces, started
@@ -50,8 +51,8 @@ def resume(expected, *flags):
         ("minmoves.solving.journal:Journal.add:3", range(2, 1000), False),
         ("minmoves.solving.work_folder:WorkFolder.keep:1", [1000], False),
         ("pyarrow.parquet.core:ParquetWriter.close:2", [1000], False),
-        ("minmoves.storage.output:_stamp_of:1", [1000], False),
-        ("minmoves.storage.output:sync_folder:1", [1000], True),
+        ("minmoves.storage.output:Output._publish:1", [1000], False),
+        ("minmoves.storage.work_files:clear_run:1", [1000], True),
     ],
     ids=[
         "reading",
@@ -179,7 +180,7 @@ def test_a_piece_that_is_there_twice_counts_once(half_done):
 
 def test_failed_rows_are_tried_again(half_done):
     checksum, limits, _ = journals()[0].name.split("-")
-    with open_work_folder(RECORD, Job(), {}, 1) as folder:
+    with open_work_folder(RECORD, describe(Job(), {}), 1) as folder:
         assert folder.limits == limits
         failed = unanswered(np.array([999]), "failed", ["its worker died"], "driver")
         folder.journal(0, checksum).add(failed)
@@ -187,7 +188,7 @@ def test_failed_rows_are_tried_again(half_done):
 
 
 def test_raising_a_limit_keeps_the_proven_rows(expected):
-    killed_at("minmoves.storage.output:_stamp_of:1", "--node-limit", 2000)
+    killed_at("minmoves.storage.output:Output._publish:1", "--node-limit", 2000)
     kept, _ = resume(expected, "--node-limit", 0)
     assert 600 <= kept < 1000
 

@@ -171,7 +171,7 @@ def solve_file(call: _SolveFile) -> Summary:
     """
     job = Job(**vars(call))
     with within_limits():
-        from minmoves.solving.run import run_job
+        from minmoves.solving.solve import run_job
 
         return run_job(job)
 

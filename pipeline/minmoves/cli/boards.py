@@ -30,7 +30,7 @@ def solve(
     Example: minmoves solve boards.parquet -o answers.parquet --puzzle flood
     """
     from minmoves.solving.job_file import read_job_file, under_flags
-    from minmoves.solving.run import run_job
+    from minmoves.solving.solve import run_job
 
     job = Job(**under_flags(read_job_file(config) if config else {}, given))
     session.announce_compiling()

@@ -142,7 +142,7 @@ def check(
     try:
         verdict = check_files(name, test, output, answer)
         if report is not None:
-            write_report(verdict, report, is_xml=is_xml)
+            write_report(verdict, report, [test, output, answer], is_xml=is_xml)
     except MinmovesError as error:
         session.say(f"error: {error}")
         raise typer.Exit(_FAULTY_TEST) from None

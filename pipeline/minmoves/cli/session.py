@@ -6,11 +6,15 @@ import logging
 import os
 import signal
 import sys
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.abc import MetaPathFinder
 from types import FrameType
 
+_STOPPING = (signal.SIGINT, signal.SIGTERM)
+_LAST_SECONDS = 3.5  # of clearing up, after a second signal
 _heard: list[int] = []
 _farewell = ["Interrupted."]
 
@@ -44,8 +48,13 @@ def begin() -> None:
     logger = logging.getLogger("minmoves")
     logger.addHandler(_Messages())
     logger.setLevel(logging.INFO)
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _STOPPING:
         signal.signal(number, _on_signal)
+    # A handler cannot run while the main thread waits in a library, as for a bucket that is down.
+    signals, wake_up = os.pipe()
+    os.set_blocking(wake_up, False)
+    signal.set_wakeup_fd(wake_up, warn_on_full_buffer=False)
+    threading.Thread(target=_end_on_a_second_signal, args=(signals,), daemon=True).start()
 
 
 def announce_compiling() -> None:
@@ -103,3 +112,12 @@ def _on_signal(number: int, _frame: FrameType | None) -> None:
     _heard.append(number)
     if len(_heard) == 1:  # another must not cut the clearing up short
         raise KeyboardInterrupt
+
+
+def _end_on_a_second_signal(signals: int) -> None:
+    heard: list[int] = []
+    while len(heard) < 2:
+        heard += [number for number in os.read(signals, 1) if number in _STOPPING]
+    time.sleep(_LAST_SECONDS)
+    say_interrupted()
+    os._exit(128 + heard[0])

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -17,7 +18,8 @@ from minmoves.formats.format import Format
 from minmoves.formats.giant_cells import MAX_CELL_BYTES, TOO_LARGE, giant_cell
 from minmoves.formats.row_groups import bounded_batches, rows_a_batch
 from minmoves.settings.job import Reading
-from minmoves.storage.datasets import Manifest
+from minmoves.storage.dataset_sources import source_of_part
+from minmoves.storage.datasets import Manifest, index_of, mark_in
 from minmoves.storage.places import Place, open_place
 from minmoves.storage.sources import Source
 from minmoves_solvers.core.wording import counted
@@ -26,6 +28,7 @@ MAGIC = b"PAR1"
 METADATA_KEY = b"minmoves"
 FORMAT_VERSION = 1
 _READ_OPTIONS = {"pre_buffer": False, "buffer_size": 1 << 20, "page_checksum_verification": True}
+_NOT_AS_WRITTEN = "it is not the file that its dataset's manifest names: it was swapped or changed"
 _MOVES_PATH = "moves.list.element"
 
 
@@ -60,11 +63,9 @@ def footer_of(source: Source) -> tuple[Source, Footer]:
 
 def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
     if spread := source.partitioned:
-
-        def read_file(name: str) -> Iterator[pa.RecordBatch]:
-            return read(Source(f"{source.path}/{name}", source.path / name), reading)
-
-        block = partitioned.rejoined(spread, read_file)
+        block = partitioned.rejoined(
+            spread, lambda file: read(source_of_part(source.path, file), reading)
+        )
         _check_rows(source, len(block))
         yield block
         return
@@ -74,8 +75,9 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
         if footer.rows == 0:
             yield without_rows(footer.schema)
     assert source.groups is not None
-    with _opened(source) as stream:
-        metadata = _metadata(source.path, source.stamp) if source.stamp else None
+    with _opened(source, is_checked=True) as stream:
+        is_large = source.stamp is not None and source.listed is None
+        metadata = _metadata(source.path, source.stamp) if is_large else None
         open_file = partial(pq.ParquetFile, stream, metadata=metadata, **_READ_OPTIONS)
         open_file = partial(open_file, coerce_int96_timestamp_unit=source.time_unit)
         file, rows = open_file(), 0
@@ -91,9 +93,16 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
 
 
 @contextmanager
-def _opened(source: Source) -> Iterator[pa.NativeFile]:
+def _opened(source: Source, *, is_checked: bool = False) -> Iterator[pa.NativeFile]:
+    """If it is to be checked, a dataset's part is read from the very bytes that were checked."""
     with source.open() as stream:
         try:
+            if source.listed and source.listed.size not in (None, stream.size()):
+                raise source.error(_NOT_AS_WRITTEN)
+            if is_checked and source.listed and source.listed.checksum is not None:
+                stream = pa.BufferReader(content := stream.read_buffer())
+                if zlib.crc32(content) != source.listed.checksum:
+                    raise source.error(_NOT_AS_WRITTEN)
             yield stream
         except (pa.ArrowException, OSError, UnicodeError) as error:
             source.require_unchanged()
@@ -149,6 +158,8 @@ def _recorded(metadata: dict[bytes, bytes], name: str) -> int:
 def _check_footer(source: Source, metadata: pq.FileMetaData) -> None:
     _check_version(source, metadata.metadata or {})
     _check_rows(source, metadata.num_rows)
+    if source.listed and mark_in(metadata) != index_of(source.listed.name):
+        raise source.error(_NOT_AS_WRITTEN)
     held = sum(metadata.row_group(group).num_rows for group in range(metadata.num_row_groups))
     if held != metadata.num_rows:
         raise OSError(f"it claims {counted(metadata.num_rows, 'row')} but holds {held:,}")

@@ -1,7 +1,8 @@
 """A part of a partitioned dataset: split by a column's values, and put back in order."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +12,11 @@ from minmoves.errors import UsageError
 from minmoves.formats.as_text import as_text
 from minmoves.formats.batches import taken, without_rows
 from minmoves.formats.column_names import find_column, no_column
-from minmoves.storage.datasets import HIVE_NULL, ORDER_COLUMN, Partitioned
+from minmoves.storage.datasets import HIVE_NULL, HIVE_NULLS, ORDER_COLUMN, PartFile, Partitioned
 from minmoves_solvers.codec.columns import group_positions, plain_type
 
 MOST_VALUES = 1000
+_LONGEST_NAME = 255
 
 
 def check_column(schema: pa.Schema, wanted: str) -> str:
@@ -52,20 +54,36 @@ def split(
 
 
 def folder_of(column: str, value: str | None) -> str:
-    return f"{quote(column, safe='')}={HIVE_NULL if value is None else quote(value, safe='')}"
+    """Name the folder of a value. No two values get the same name."""
+    text = HIVE_NULL if value is None else quote(value, safe="")
+    if value in HIVE_NULLS:
+        text = f"%{ord(text[0]):02X}{text[1:]}"
+    name = f"{quote(column, safe='')}={text}"
+    if len(name) > _LONGEST_NAME:  # an escape triples each byte, and only ASCII needs one
+        name = re.sub("(%[89A-F][0-9A-F])+", lambda escapes: unquote(escapes[0]), name)
+    if len(name.encode()) > _LONGEST_NAME:
+        raise UsageError(
+            f"--partition-by: the value {value!r:.40}... of {column!r} is too long for the name "
+            f"of a folder, which has {_LONGEST_NAME} bytes at most"
+        )
+    return name
+
+
+def column_of(value: str | None, kind: pa.DataType, rows: int) -> pa.Array:
+    """Restore the column that a folder's name stands for."""
+    if value is None:
+        return pa.nulls(rows, kind)
+    return pa.repeat(value, rows).cast(plain_type(kind)).cast(kind)
 
 
 def rejoined(
-    spread: Partitioned, read: Callable[[str], Iterable[pa.RecordBatch]]
+    spread: Partitioned, read: Callable[[PartFile], Iterable[pa.RecordBatch]]
 ) -> pa.RecordBatch:
     kind, blocks, orders = spread.schema.field(spread.column).type, [], []
     for file in spread.files:
-        for batch in read(file.name):
+        for batch in read(file):
             orders.append(batch[ORDER_COLUMN])
-            values = pa.nulls(len(batch), kind)
-            if file.value is not None:
-                values = pa.repeat(file.value, len(batch)).cast(plain_type(kind)).cast(kind)
-            whole = batch.append_column(spread.column, values)
+            whole = batch.append_column(spread.column, column_of(file.value, kind, len(batch)))
             blocks.append(whole.select(spread.schema.names).cast(spread.schema))
     if not blocks:
         return without_rows(spread.schema)

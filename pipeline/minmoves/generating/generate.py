@@ -42,7 +42,9 @@ def write_set(request: Request, job: Job, path: str, to: str | None, progress: P
             made += len(batch)
 
     with (
-        whole_file(path, request.exclude, overwrite=job.overwrite) as file,
+        whole_file(
+            path, [*request.exclude, *filter(None, [request.like])], overwrite=job.overwrite
+        ) as file,
         closing(_generate(request, job, progress)) as batches,
     ):
         blocks = with_ids(_shuffled(batches, request.seed) if request.shuffle else batches)

@@ -40,6 +40,7 @@ class Request:
     id_prefix: str | None = None
     shuffle: bool = False
     holes: NDArray[np.bool_] | None = None
+    like: str | None = None  # the file that the shape, the holes and the buttons came from
 
     def __post_init__(self) -> None:
         puzzle, cells = self.puzzle, self.shape[0] * self.shape[1]
@@ -121,6 +122,7 @@ def request_for(
         lengths=_lengths(length),
         splits=_splits(split),
         holes=holes,
+        like=None if like is None else os.fspath(like),
         **others,
     )
 

@@ -1,16 +1,15 @@
 """Test data as a package in the Kattis problem package format (its legacy version)."""
 
 import json
-import shutil
 import uuid
 from importlib.resources import files as files_of
 from pathlib import Path
 from typing import Any
 
-from minmoves.errors import RunError, UsageError, explaining
 from minmoves.formats.judge_inputs import CLOSING_LINES, MOST_BOARDS
 from minmoves.formats.judge_problems import Problem
-from minmoves.judges.make import make_tests
+from minmoves.judges.make import boards_a_file, numbered_pairs, pairs_in
+from minmoves.storage.file_sets import NewFile, write_file_set
 
 _CONFIG = """\
 name: "{title}"
@@ -19,29 +18,40 @@ validation: custom
 # Also yours to state: author, source and license.
 """
 _STATEMENT = "\\problemname{{{title}}}\n\n% The statement is yours to write.\n"
+_SAMPLE = ("data/sample/1.in", "data/sample/1.ans")
 _VALIDATORS = {"layout": "input_validators", "meaning": "output_validators"}
 
 
 def make_package(problem: Problem, folder: Path, files: int, seed: int, *, overwrite: bool) -> int:
     """The first pair is also the sample. A statement or configuration that is there is kept."""
-    secret, sample = folder / "data" / "secret", folder / "data" / "sample"
-    if not overwrite and (folder / "data").exists():
-        raise UsageError(f"{folder} already holds tests; --overwrite replaces them")
-    boards = make_tests(problem, secret, files, seed, overwrite=overwrite, answer_suffix="ans")
-    with explaining(RunError, f"cannot write {folder}"):
-        sample.mkdir(exist_ok=True)
-        for suffix in ("in", "ans"):
-            shutil.copy(secret / f"{1:0{len(str(files))}}.{suffix}", sample / f"1.{suffix}")
+    sizes = boards_a_file(problem, files)
+    programs = _program("submissions/accepted/minmoves", f"minmoves judge solve {problem.name}")
+    for name, kind in _VALIDATORS.items():
+        programs |= _validator(name, f"{kind}/{name}", problem)
+
+    def package() -> dict[str, NewFile]:
+        pairs = numbered_pairs(problem, sizes, seed, "ans")
         own_id = uuid.uuid5(uuid.NAMESPACE_OID, f"minmoves {problem.name} {files} {seed}")
         texts = {"problem.yaml": _CONFIG, "problem_statement/problem.en.tex": _STATEMENT}
-        for name, text in texts.items():
-            if not (folder / name).exists():
-                _write(folder / name, text.format(title=problem.title, uuid=own_id))
-        for name, kind in _VALIDATORS.items():
-            _write_validator(folder / kind / name, problem)
-        solving = f"minmoves judge solve {problem.name}"
-        _write_program(folder / "submissions" / "accepted" / "minmoves", solving)
-    return boards
+        return (
+            {f"data/secret/{name}": file for name, file in pairs.items()}
+            | dict(zip(_SAMPLE, pairs.values(), strict=False))
+            | programs
+            | {
+                name: NewFile(text.format(title=problem.title, uuid=own_id))
+                for name, text in texts.items()
+                if not (folder / name).exists()
+            }
+        )
+
+    def old_names() -> list[str]:
+        secret = [f"data/secret/{name}" for name in pairs_in(folder / "data" / "secret", "ans")]
+        return secret + [name for name in (*_SAMPLE, *programs) if (folder / name).exists()]
+
+    write_file_set(
+        folder, f"kattis {problem.name} {files} {seed}", package, old_names, overwrite=overwrite
+    )
+    return sum(sizes)
 
 
 def settings_of(problem: Problem) -> dict[str, Any]:
@@ -60,19 +70,16 @@ def settings_of(problem: Problem) -> dict[str, Any]:
     }
 
 
-def _write_validator(folder: Path, problem: Problem) -> None:
-    script = f"{folder.name}.py"
-    _write(folder / script, (files_of(f"{__package__}.standalone") / script).read_text("utf-8"))
-    _write(folder / "problem.json", json.dumps(settings_of(problem)) + "\n")
-    _write_program(folder, f'python3 "$(dirname "$0")/{script}" "$@"')
+def _validator(name: str, folder: str, problem: Problem) -> dict[str, NewFile]:
+    script = (files_of(f"{__package__}.standalone") / f"{name}.py").read_text("utf-8")
+    return {
+        f"{folder}/{name}.py": NewFile(script),
+        f"{folder}/problem.json": NewFile(json.dumps(settings_of(problem)) + "\n"),
+    } | _program(folder, f'python3 "$(dirname "$0")/{name}.py" "$@"')
 
 
-def _write_program(folder: Path, command: str) -> None:
-    for name, body in (("build", ""), ("run", f"exec {command}\n")):
-        _write(folder / name, f"#!/bin/sh\n{body}").chmod(0o755)
-
-
-def _write(path: Path, text: str) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, "utf-8")
-    return path
+def _program(folder: str, command: str) -> dict[str, NewFile]:
+    bodies = {"build": "", "run": f"exec {command}\n"}
+    return {
+        f"{folder}/{name}": NewFile(f"#!/bin/sh\n{body}", True) for name, body in bodies.items()
+    }

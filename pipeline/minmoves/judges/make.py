@@ -1,8 +1,6 @@
 """Seeded test data that would really catch wrong programs."""
 
 import re
-import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import cycle, islice
@@ -10,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from minmoves.errors import RunError, UsageError, explaining
+from minmoves.errors import UsageError
 from minmoves.formats.judge_inputs import input_text
 from minmoves.formats.judge_problems import Case, Framing, Problem
 from minmoves.generating.sampling import noise
 from minmoves.judges.pool import UNSOLVABLE, Pool, build_pool
 from minmoves.judges.replies import output_text
+from minmoves.storage.file_sets import NewFile, write_file_set
 from minmoves_solvers.puzzles.registry import PUZZLES
 
 MOST_FILES = 10_000
@@ -28,41 +27,40 @@ _IMPOSSIBLE_EVERY = 8
 Pick = tuple[int, int]  # a pool, and a board in it
 
 
-def make_tests(
-    problem: Problem,
-    folder: Path,
-    files: int,
-    seed: int,
-    *,
-    overwrite: bool,
-    answer_suffix: str = "out",
-) -> int:
+def make_tests(problem: Problem, folder: Path, files: int, seed: int, *, overwrite: bool) -> int:
     """Write numbered .in and .out pairs, and return the number of boards in them."""
+    sizes = boards_a_file(problem, files)
+    write_file_set(
+        folder,
+        f"plain {problem.name} {files} {seed}",
+        lambda: numbered_pairs(problem, sizes, seed, "out"),
+        lambda: pairs_in(folder, "out"),
+        overwrite=overwrite,
+    )
+    return sum(sizes)
+
+
+def boards_a_file(problem: Problem, files: int) -> list[int]:
     if not 1 <= files <= MOST_FILES:
         raise UsageError(f"--cases must be from 1 to {MOST_FILES:,}")
-    with explaining(RunError, f"cannot write {folder}"):
-        test_name = re.compile(rf"[0-9]+\.(in|{answer_suffix})")
-        old = [path for path in folder.glob("*") if test_name.fullmatch(path.name)]
-        if old and not overwrite:
-            raise UsageError(f"{folder} already holds tests; --overwrite replaces them")
-        each = problem.most_boards or _USUAL_BOARDS_A_FILE
-        if problem.framing is Framing.SINGLE:
-            each = 1
-        sizes = [min(each, _BOARDS_IN_FIRST_FILE) if files > 1 else each] + [each] * (files - 1)
-        cases = _cases(problem, seed, sum(sizes))
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".draft", dir=folder) as drafts:
-            for number, size in enumerate(sizes, 1):
-                chosen, stem = list(islice(cases, size)), f"{number:0{len(str(files))}}"
-                Path(drafts, f"{stem}.in").write_text(input_text(problem, chosen))
-                Path(drafts, f"{stem}.{answer_suffix}").write_text(
-                    output_text(problem, chosen, stem)
-                )
-            for path in old:
-                path.unlink()
-            for path in list(Path(drafts).iterdir()):
-                shutil.move(path, folder)
-    return sum(sizes)
+    each = 1 if problem.framing is Framing.SINGLE else problem.most_boards or _USUAL_BOARDS_A_FILE
+    return [min(each, _BOARDS_IN_FIRST_FILE) if files > 1 else each] + [each] * (files - 1)
+
+
+def numbered_pairs(
+    problem: Problem, sizes: list[int], seed: int, answer_suffix: str
+) -> dict[str, NewFile]:
+    cases, pairs = _cases(problem, seed, sum(sizes)), {}
+    for number, size in enumerate(sizes, 1):
+        chosen, stem = list(islice(cases, size)), f"{number:0{len(str(len(sizes)))}}"
+        pairs[f"{stem}.in"] = NewFile(input_text(problem, chosen))
+        pairs[f"{stem}.{answer_suffix}"] = NewFile(output_text(problem, chosen, stem))
+    return pairs
+
+
+def pairs_in(folder: Path, answer_suffix: str) -> list[str]:
+    test_name = re.compile(rf"[0-9]+\.(in|{answer_suffix})")
+    return [path.name for path in folder.glob("*") if test_name.fullmatch(path.name)]
 
 
 def _cases(problem: Problem, seed: int, total: int) -> Iterator[Case]:

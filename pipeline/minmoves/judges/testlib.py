@@ -1,5 +1,6 @@
 """The checker's files and its report, as testlib has them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -7,6 +8,8 @@ from minmoves.errors import InputError, RunError, explaining
 from minmoves.formats.judge_problems import problem_named
 from minmoves.judges.replies import Ruling, Verdict, check
 from minmoves.storage.listing import open_sources
+from minmoves.storage.operations import write_in_place
+from minmoves.storage.overlap import refuse_overlap
 
 _OUTCOMES = {
     Ruling.ACCEPTED: "accepted",
@@ -29,11 +32,13 @@ def check_files(name: str, test: Path, output: Path, answer: Path) -> Verdict:
         return Verdict(Ruling.FAULTY_TEST, str(error))
 
 
-def write_report(verdict: Verdict, path: Path, *, is_xml: bool) -> None:
+def write_report(verdict: Verdict, path: Path, inputs: Sequence[Path], *, is_xml: bool) -> None:
     text, encoding = verdict.reason, "utf-8"
     if is_xml:
         encoding = "windows-1251"
         head = f'<?xml version="1.0" encoding="{encoding}"?>'
         text = f'{head}<result outcome = "{_OUTCOMES[verdict.ruling]}">{escape(text)}</result>\n'
     with explaining(RunError, f"cannot write {path}"):
-        path.write_text(text, encoding, "xmlcharrefreplace")
+        refuse_overlap(path, inputs)
+        # A judge's sandbox may hand us a pipe, or a file in a folder that is not ours to write.
+        write_in_place(path, text.encode(encoding, "xmlcharrefreplace"))

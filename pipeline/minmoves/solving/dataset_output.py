@@ -1,24 +1,32 @@
-"""Claiming a dataset or a share of one, and publishing its manifest once all are finished."""
+"""Claiming a dataset or a share of one, making room for its parts, and changing over to them.
 
-import json
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+A new dataset's parts are written where they will stay, and only the manifest is left for the end.
+Parts that replace finished ones wait in the work folder until all are whole.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from minmoves.errors import RunError, UsageError, explaining
-from minmoves.formats import partitioned
 from minmoves.formats.registry import format_of_output
 from minmoves.settings.job import Job
-from minmoves.solving.work_folder import DESCRIPTION, Receipt, discard_parts
-from minmoves.storage.datasets import MANIFEST, PART_NAME, WORK, Manifest, PartFile
+from minmoves.solving import ownership
+from minmoves.solving.description import older_of, stored_description
+from minmoves.solving.destinations import IntoADataset
+from minmoves.solving.receipts import Receipt
+from minmoves.storage import operations, work_files
+from minmoves.storage.changeover import Change
+from minmoves.storage.datasets import MANIFEST, WORK, Contents, index_of
 from minmoves.storage.locks import sole_writer
-from minmoves.storage.output import refuse_overlap, sync_folder
-from minmoves.storage.places import Place, files_under, place_of, remove_tree, write_whole
-from minmoves.tables.tally import Tally
+from minmoves.storage.overlap import refuse_overlap
+from minmoves.storage.places import Place, files_under, place_of
+from minmoves.storage.state import Action, Flags, State, decide, read_state
+from minmoves.storage.work_files import NEXT, change_record, lock_name
+
+_LOCK_PATIENCE_SECONDS = 1.0  # others hold a lock for a moment when they look whether it is free
 
 
 def asks_for_a_dataset(job: Job, output: str) -> bool:
@@ -36,117 +44,183 @@ def asks_for_a_dataset(job: Job, output: str) -> bool:
     return is_dataset
 
 
-@dataclass(frozen=True)
+@dataclass
 class DatasetOutput:
     place: Place
-    share: int
+    flags: Flags
     shares: int
-    is_shared: bool
+    action: Action = Action.CARRY_ON
+    is_begun: bool = False  # whether it may hold what this very command wrote
+    finished_change: Change | None = None  # one that a stopped run had begun
+    _contested: set[int] = field(default_factory=set)
+
+    @property
+    def records(self) -> Place:
+        return self.place / WORK
 
     @property
     def work(self) -> Place:
-        return self.place / WORK
+        """A replacement keeps apart from the records of the old dataset's shares."""
+        return self.records / NEXT if self.action is Action.REPLACE else self.records
 
-    def is_ours(self, index: int) -> bool:
-        return index % self.shares == self.share
+    @property
+    def ignores_case(self) -> bool:
+        return isinstance(self.place, Path) and (self.place / WORK.upper()).exists()
 
-    def finished_share(self, share: int) -> dict[str, Any] | None:
-        try:
-            return dict(json.loads((self.work / f"share-{share}.json").read_bytes()))
-        except (FileNotFoundError, ValueError):
-            return None
+    def indices(self, count: int) -> range:
+        """Give this run's share of so many parts."""
+        return range(self.flags.share or 0, count, self.shares)
 
-    def discard(self) -> None:
-        """Our share. The manifest goes first, so that no reader takes what is left for whole."""
-        (self.place / MANIFEST).unlink(missing_ok=True)
-        (self.work / f"share-{self.share}.json").unlink(missing_ok=True)
-        discard_parts(self.work, self.is_ours)
-        self._remove_parts(kept=set())
+    def decide(self) -> None:
+        self.action = decide(read_state(self.place, self.records, self.flags.share), self.flags)
 
-    def finish_share(self, receipts: Iterable[Receipt], tally: Tally, wall_seconds: float) -> None:
-        parts = {receipt.index: receipt.files for receipt in receipts}
-        # A part that was solved again may no longer have rows in every folder that it had.
-        self._remove_parts(kept={file.name for files in parts.values() for file in files})
-        record = {"parts": parts, "tally": tally.as_json(), "wall_seconds": wall_seconds}
-        write_whole(self.work / f"share-{self.share}.json", json.dumps(record).encode(), self.work)
-        if self.is_shared:
-            discard_parts(self.work, self.is_ours)
+    def make_room(self, count: int, column: str | None, published: set[str] | None) -> None:
+        """Refuse if a stranger is in the way, and discard what --restart or a lost record leaves.
 
-    def publish_if_whole(
+        `published` names the finished files of this share, if it has any.
+        """
+        contents, every_own = Contents.of(self.place), self.indices(10**8)
+        obstacles = ownership.in_the_way(contents, self.indices(count), column)
+        discarded: set[str] = set()
+        if self.action is Action.REPLACE:
+            obstacles -= ownership.files_of_dataset(self.place, contents)
+        elif published is not None:
+            obstacles -= published
+        else:
+            receipts = ownership.receipts_in(self.work, contents, every_own)
+            files = [
+                file for each in receipts.values() if not each.is_staged for file in each.files
+            ]
+            # Format 2 wrote a part before its receipt, so it may have left one under any name.
+            suspects = contents.sizes if older_of(stored_description(self.work)) else obstacles
+            unrecorded = {
+                n for n in suspects if (index := index_of(n)) in every_own and index not in receipts
+            }
+            discarded = ownership.marked_among(self.place, unrecorded)
+            obstacles -= discarded | {file.name for file in files}
+            if self.flags.restart:
+                discarded |= {file.name for file in files} & contents.sizes.keys()
+            unwritten = (file for file in files if contents.sizes.get(file.name) != file.size)
+            self._contested = {index_of(file.name) or 0 for file in unwritten if file.size}
+        ownership.refuse_strangers(self.place, obstacles)
+        if self.flags.share is None:
+            work_files.remove_files(self.place, sorted(discarded))
+        else:  # another share may be about to write in a folder that this leaves empty
+            for name in sorted(discarded):
+                operations.remove(self.place / name)
+        if self.flags.restart:
+            work_files.clear_parts(self.work, every_own.__contains__)
+
+    def finish_share(
         self,
-        schema: pa.Schema,
-        partition_by: str | None,
-        facts: Callable[[Tally, float], dict[str, Any]],
-    ) -> bool:
-        present = set(files_under(self.work))
-        if any(f"share-{share}.json" not in present for share in range(self.shares)):
-            return False
-        parts: dict[int, list[PartFile]] = {}
-        tally, wall_seconds = Tally(), 0.0
-        for record in map(self.finished_share, range(self.shares)):
-            if record is None:
-                return False
-            parts |= {int(n): [PartFile(*f) for f in files] for n, files in record["parts"].items()}
-            tally.add_json(record["tally"])
-            wall_seconds = max(wall_seconds, record["wall_seconds"])
-        in_turn = [parts[index] for index in range(len(parts))]
-        if len({file.value for files in in_turn for file in files}) > partitioned.MOST_VALUES:
-            raise partitioned.too_many_values(str(partition_by))
-        manifest = Manifest(schema, partition_by, in_turn, facts(tally, wall_seconds))
-        write_whole(self.place / MANIFEST, manifest.as_bytes(), self.work)
-        if isinstance(self.place, Path):
-            sync_folder(self.place)
-        if not self.is_shared:  # shares stay on record, so that one can be solved again
-            remove_tree(self.work)
-        return True
+        command: str,
+        receipts: Sequence[Receipt],
+        destination: IntoADataset,
+        record: tuple[str, str],
+        report: dict[str, Any],
+        published: set[str] | None = None,
+    ) -> None:
+        """Change over to these parts, and write the manifest or the share's record."""
+        contents, is_alone = Contents.of(self.place), self.flags.share is None
+        self._require_intact(receipts, destination, contents)
+        old = published or set()
+        if self.action is Action.REPLACE:
+            self.refuse_other_writers()
+            old = ownership.files_of_dataset(self.place, contents)
+        work = WORK if self.work == self.records else f"{WORK}/{NEXT}"
+        moved = {
+            file.name: f"{work}/{receipt.staged_name(file)}"
+            for receipt in receipts
+            for file in receipt.files
+            if receipt.is_staged
+        }
+        ownership.refuse_strangers(self.place, (moved.keys() & contents.sizes.keys()) - old)
+        new = {file.name for receipt in receipts for file in receipt.files}
+        removed = sorted((old - new) & contents.sizes.keys())
+        withdrawn = list(dict.fromkeys([MANIFEST, record[0]])) if moved or removed else []
+        change = Change(command, withdrawn, removed, moved, dict([record]), report, is_alone)
+        change.commit(self.place, self.records / change_record(self.flags.share))
 
-    def _remove_parts(self, kept: set[str]) -> None:
-        for name in set(files_under(self.place, lambda name: name == WORK)) - kept:
-            if (part := PART_NAME.fullmatch(name)) and self.is_ours(int(part[1])):
-                (self.place / name).unlink(missing_ok=True)
-                if isinstance(self.place, Path) and "/" in name and not self.is_shared:
-                    with suppress(OSError):
-                        (self.place / name).parent.rmdir()
+    def clear_up(self, share: int | None) -> None:
+        """Remove what a change-over leaves. Its record goes last, so that this too is repeated."""
+        if share is None:
+            work_files.clear_run(self.records / NEXT)
+            operations.remove_if_empty(self.records / NEXT)
+            work_files.clear_run(self.records, kept=[lock_name(None)])
+        else:
+            work_files.clear_parts(self.records, self.indices(10**8).__contains__)
+        operations.remove(self.records / change_record(share))
+
+    def finish_change(self) -> None:
+        """Finish the change-over that a stopped run began, and decide afresh."""
+        for share in dict.fromkeys([None, self.flags.share]):
+            if (record := self.records / change_record(share)).exists():
+                self.finished_change = Change.read(record)
+                self.finished_change.apply(self.place, self.records)
+                if share is None:
+                    self.clear_up(None)
+                    return
+
+    def refuse_other_writers(self) -> None:
+        """A share keeps out a run without --part, and such a run keeps out every share."""
+        if isinstance(self.records, Path):
+            is_alone, own = self.flags.share is None, lock_name(self.flags.share)
+            for lock in self.records.glob("lock-*" if is_alone else lock_name(None)):
+                if lock.name != own:
+                    with sole_writer(lock, self.place, _LOCK_PATIENCE_SECONDS):
+                        pass
+
+    def _require_intact(
+        self, receipts: Sequence[Receipt], destination: IntoADataset, contents: Contents
+    ) -> None:
+        """Parts that a run before this one was just writing may have been written by it since."""
+        work = {name.removeprefix(f"{NEXT}/") for name in contents.work}
+        for receipt in receipts:
+            is_intact = all(
+                receipt.staged_name(file) in work
+                if receipt.is_staged
+                else contents.sizes.get(file.name) == file.size
+                for file in receipt.files
+            )
+            if not is_intact or (
+                receipt.index in self._contested and destination.stored(receipt) is None
+            ):
+                raise RunError(
+                    f"{self.place}: part {receipt.index} has changed since it was written; "
+                    "run the same command again"
+                )
+
+    def tidy(self, *, was_there: bool) -> None:
+        names = files_under(self.records)
+        if all(name.startswith("lock-") or operations.DRAFT in name for name in names):
+            work_files.clear_run(self.records / NEXT)
+            work_files.clear_run(self.records)
+        elif lock_name(None) in names:
+            operations.remove(self.records / lock_name(None))
+        for folder in (self.records / NEXT, self.records, *[self.place] * (not was_there)):
+            operations.remove_if_empty(folder)
 
 
 @contextmanager
 def claim_dataset(job: Job, output: str) -> Iterator[DatasetOutput]:
     """Within the block, the system's errors are reported as failures to write it."""
-    place = place_of(output)
-    dataset = DatasetOutput(place, *(job.part or (0, 1)), is_shared=job.part is not None)
-    with explaining(RunError, f"cannot write {place}"):
-        refuse_overlap(place, [*job.input, *job.reuse])
-        if place.is_file():
-            raise UsageError(f"{place} is a file, not a folder")
-        names = files_under(place, lambda name: name.startswith((".", "_")))
-        data = [name for name in names if not Path(name).name.startswith((".", "_"))]
-        if foreign := [name for name in data if not PART_NAME.fullmatch(name)]:
-            raise UsageError(
-                f"{place} holds {foreign[0]}, which is no part of a dataset; choose another"
-            )
-        is_begun = (dataset.work / DESCRIPTION).exists()
-        if (
-            data
-            and not is_begun
-            and (job.part or not job.overwrite)
-            and not (dataset.work / "share-0.json").exists()
-        ):
-            remedy = "remove it first" if job.part else "--overwrite replaces it"
-            raise UsageError(f"{place} exists; {remedy}")
+    place, (share, shares) = place_of(output), job.part or (None, 1)
+    dataset = DatasetOutput(place, Flags(job.overwrite, job.restart, share), shares)
+    with explaining(RunError, f"cannot write {place}"), ExitStack() as stack:
+        found = read_state(place, dataset.records, share)
+        dataset.is_begun = found.state in (State.UNFINISHED, State.CHANGING_OVER) or (
+            share is not None and found.state in (State.SOME_SHARES, State.ALL_SHARES)
+        )
+        refuse_overlap(place, [*job.input, *job.reuse], is_begun=dataset.is_begun)
+        decide(found, dataset.flags)
         was_there = place.exists()
-        if isinstance(dataset.work, Path):
-            dataset.work.mkdir(parents=True, exist_ok=True)
-        with sole_writer(dataset.work / f"lock-{dataset.share}", output):
-            try:
-                yield dataset
-            finally:
-                if not dataset.is_shared:
-                    _tidy(dataset, was_there=was_there)
-
-
-def _tidy(dataset: DatasetOutput, *, was_there: bool) -> None:
-    with suppress(OSError):
-        if all(name.startswith(("lock-", "draft-")) for name in files_under(dataset.work)):
-            remove_tree(dataset.work)
-            if isinstance(dataset.place, Path) and not was_there:
-                dataset.place.rmdir()
+        operations.make_folder(dataset.records)
+        lock = dataset.records / lock_name(share)
+        stack.enter_context(sole_writer(lock, output, _LOCK_PATIENCE_SECONDS))
+        if share is None:
+            stack.callback(operations.clean_up, place, lambda: dataset.tidy(was_there=was_there))
+        dataset.refuse_other_writers()
+        dataset.decide()  # again, now that nobody else can change it
+        if dataset.action is Action.FINISH_CHANGE:
+            dataset.finish_change()
+        yield dataset

@@ -17,12 +17,13 @@ from minmoves.checking.replay import faults_in
 from minmoves.execution.work import Work
 from minmoves.formats.registry import format_of
 from minmoves.settings.job import Job
+from minmoves.solving.description import require_match, stored_description
 from minmoves.solving.journal import DAMAGED, one_each, records_in
-from minmoves.solving.work_folder import DESCRIPTION, described
+from minmoves.solving.retry import Retry
 from minmoves.storage.sources import Source
-from minmoves_solvers.codec.columns import is_among
+from minmoves.storage.work_files import DESCRIPTION, remove_files
 from minmoves_solvers.codec.decoding import decode
-from minmoves_solvers.codec.pieces import RESULT_SCHEMA
+from minmoves_solvers.codec.pieces import RESULT_SCHEMA, as_piece
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ _MISREAD_FORMATS = {"sized", "sized-start"}
 class OldRun:
     content: mmap.mmap | bytes  # one journal for the whole input
     seed: int
-    retried: tuple[str, ...]
+    retry: Retry
     kept: int = 0
 
     def __post_init__(self) -> None:
@@ -57,10 +58,10 @@ class OldRun:
         first, last = work.rows[0], work.rows[-1]
         offsets = (at for at, low, high in self._index if low <= last and high >= first)
         pieces = (next(records_in(self.content, self.seed, offset))[1] for offset in offsets)
-        piece = one_each(pieces, first, last + 1)
+        piece = self.retry.standing(one_each(map(as_piece, pieces), first, last + 1))
         piece = piece.filter(pa.array(np.isin(piece["row"].to_numpy(), work.rows)))
         results = piece.drop_columns("row").cast(RESULT_SCHEMA)
-        holds = ~is_among(results["status"], *self.retried)
+        holds = np.ones(len(piece), bool)
         holds[np.array(list(faults_in(results, decode(work.boards_of(piece)))), np.intp)] = False
         self.kept += int(holds.sum())
         return piece.filter(pa.array(holds))
@@ -81,16 +82,16 @@ def taken_over(folder: Path, sources: Sequence[Source], job: Job) -> Iterator[Ol
             if name in SETTINGS or value != usual[name]
         }
         ours = json.loads(json.dumps({"format_version": 1, "input": content_digest(sources)} | own))
-        theirs = described(folder, ours) or ours
+        theirs = stored_description(folder) or ours
+        require_match(folder, theirs, ours)
         seed = zlib.crc32(json.dumps(theirs, sort_keys=True).encode())
-        retried = ("failed",) if theirs == ours and not job.reuse else ("failed", "bounded")
+        retry = Retry.of(has_other_limits=theirs != ours, is_reusing=bool(job.reuse))
         with (
             pieces.open("rb") as file,
             mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
         ):
-            yield OldRun(content, seed, retried)
-    for name in (pieces.name, DESCRIPTION):
-        (folder / name).unlink(missing_ok=True)
+            yield OldRun(content, seed, retry)
+    remove_files(folder, [pieces.name, DESCRIPTION])
 
 
 def content_digest(sources: Sequence[Source]) -> str:

@@ -5,19 +5,18 @@ passed over and its rows redone. Of two results for one row only one counts.
 """
 
 import mmap
-import os
 import struct
 import time
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 
+from minmoves.storage import operations
 from minmoves.storage.packing import pack, unpack
-from minmoves.storage.places import Place, Url, write_whole
+from minmoves.storage.places import Place, Url
 from minmoves_solvers.codec.pieces import joined_pieces
 
 _MAGIC = b"MMPIECE1"
@@ -40,10 +39,8 @@ class Journal:
         record, self._is_saved = as_record(piece, self._seed), False
         if isinstance(self._folder, Url):
             self._unsaved.append(record)
-            return
-        self._folder.mkdir(exist_ok=True)
-        with (self._folder / self._name).open("ab") as file:
-            file.write(record)
+        else:
+            operations.append(self._folder / self._name, record)
 
     def save_if_due(self) -> None:
         """On a disk, what is added outlives our own death at once; this is for a power cut."""
@@ -55,10 +52,10 @@ class Journal:
         if self._is_saved:
             return
         if isinstance(self._folder, Url):
-            write_whole(self._folder / self._new_name(), b"".join(self._unsaved), self._folder)
+            content = b"".join(self._unsaved)
+            operations.write_whole(self._folder / self._new_name(), content, self._folder)
         else:
-            with suppress(FileNotFoundError), (self._folder / self._name).open("rb") as file:
-                os.fsync(file.fileno())
+            operations.sync(self._folder / self._name)
         self._unsaved, self._saved_at, self._is_saved = [], time.monotonic(), True
 
     def _new_name(self) -> str:

@@ -23,7 +23,8 @@ from minmoves.execution.mapping import in_turn
 from minmoves.formats.batches import taken
 from minmoves.records import Progress
 from minmoves.settings.job import Running
-from minmoves.storage.places import Place, place_of, write_whole
+from minmoves.storage.operations import make_folder, write_whole
+from minmoves.storage.places import Place, place_of
 from minmoves.tables.plan import Plan
 from minmoves.tables.results import results_of
 from minmoves_solvers.codec.columns import is_among
@@ -84,9 +85,8 @@ class Minimality:
         if self.certificates is None:
             return None
         folder = place_of(self.certificates).absolute()
-        if isinstance(folder, Path):
-            with explaining(RunError, f"cannot write {self.certificates}"):
-                folder.mkdir(parents=True, exist_ok=True)
+        with explaining(RunError, f"cannot write {self.certificates}"):
+            make_folder(folder)
         return folder
 
 

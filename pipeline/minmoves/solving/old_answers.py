@@ -13,6 +13,7 @@ import pyarrow as pa
 from minmoves.checking.replay import faults_in
 from minmoves.errors import RunError
 from minmoves.formats.parquet import solver_revision
+from minmoves.storage import operations
 from minmoves.storage.listing import open_sources
 from minmoves.tables.results import results_in
 from minmoves_solvers import OLDEST_SOUND_REVISION, SOLVER_REVISION
@@ -95,7 +96,7 @@ class OldAnswers:
 @contextmanager
 def load_old_answers(paths: Sequence[str], folder: Path) -> Iterator[OldAnswers]:
     store = folder / "reuse.sqlite"
-    store.unlink(missing_ok=True)
+    operations.remove(store)
     try:
         with closing(sqlite3.connect(store)) as database:
             old = OldAnswers(database)
@@ -112,7 +113,7 @@ def load_old_answers(paths: Sequence[str], folder: Path) -> Iterator[OldAnswers]
     except sqlite3.OperationalError as error:
         raise RunError(f"cannot index the old results in {folder}: {error}") from None
     finally:
-        store.unlink(missing_ok=True)
+        operations.clean_up(store, lambda: operations.remove(store))
 
 
 def _best(answers: list[OldAnswer]) -> OldAnswer:

@@ -1,10 +1,7 @@
 """The task that reads parts of the input, solves what it has time for, and writes what is whole."""
 
-import json
 import time
-import zlib
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,14 +10,17 @@ from numpy.typing import NDArray
 from minmoves.errors import InputError
 from minmoves.execution.work import Work
 from minmoves.formats.batches import BLOCK_BYTES
-from minmoves.solving.assembly import in_order, joined
+from minmoves.solving.assembly import in_order
 from minmoves.solving.destinations import Destination, IntoADataset
 from minmoves.solving.journal import Journal, one_each
-from minmoves.solving.work_folder import Receipt, WorkFolder
-from minmoves.storage.packing import pack, unpack
-from minmoves.storage.places import write_whole
+from minmoves.solving.receipts import InputChecksum, Receipt
+from minmoves.solving.retry import Retry
+from minmoves.solving.work_folder import WorkFolder
+from minmoves.storage import operations
+from minmoves.storage.locks import Owner
+from minmoves.storage.packing import unpack
 from minmoves.tables.boards import for_workers
-from minmoves.tables.plan import Part, PartReader, numbered
+from minmoves.tables.plan import Part, PartReader
 from minmoves.tables.tally import Tally
 from minmoves_solvers.shard import Shard
 
@@ -33,6 +33,7 @@ class Assignment:
     part: Part
     is_begun: bool = False  # whether the work folder may hold any of it
     finished: tuple[str, bytes] | None = None  # the input's checksum, and every row's result
+    published: Receipt | None = None  # if a finished share has this part already
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,10 @@ class PartReport:
 class PartTask:
     reader: PartReader
     folder: WorkFolder
+    owner: Owner
     destination: Destination
-    retries_bounded: bool
+    is_reusing: bool
+    keeps_published: bool
     labels: tuple[str, ...] = ()
     assignments: tuple[Assignment, ...] = ()
     template: Shard | None = None  # None to solve nothing
@@ -71,7 +74,7 @@ class PartTask:
 
     def __call__(self) -> PartReport:
         report, started_at = PartReport(), time.perf_counter()
-        self.folder.require_visible()
+        self.owner.require()
         for assignment in self.assignments:
             if report.opened or (
                 report.receipts and time.perf_counter() > started_at + self.seconds
@@ -82,26 +85,24 @@ class PartTask:
         return report
 
     def _do(self, assignment: Assignment, report: PartReport, deadline: float) -> None:
-        part, pieces, retries = assignment.part, [], self.retries_bounded
+        part, pieces = assignment.part, []
         checksum, boards, blocks = self._read(part)
+        journal = self.folder.journal(part.index, checksum)
         if assignment.finished:
             if assignment.finished[0] != checksum:
                 raise InputError("the input changed while it was being read")
             pieces.append(unpack(assignment.finished[1]))
-        elif assignment.is_begun:
-            receipt = self.folder.receipt(part.index, checksum, retries_bounded=retries)
-            if receipt is not None and self.destination.holds(receipt):
-                report.receipts.append(receipt)
+        elif assignment.is_begun or assignment.published:
+            kept = self._earlier_work(assignment, checksum, journal, report)
+            if isinstance(kept, Receipt):
+                report.receipts.append(kept)
                 report.kept += part.rows
                 return
-            kept, is_damaged = self.folder.recover(part, checksum, retries_bounded=retries)
             pieces.append(kept)
             report.kept += len(kept)
-            report.is_damaged |= is_damaged or receipt is not None
         rest = Work(boards, np.arange(part.first, part.first + part.rows))
         rest = rest.without(pieces[0]["row"].to_numpy()) if pieces else rest
-        journal, slow_rows = self.folder.journal(part.index, checksum), rest.rows[:0]
-        has_journals = bool(pieces)
+        slow_rows, has_records = rest.rows[:0], bool(pieces)
         while len(rest.rows) and self.template and not len(slow_rows):
             # The first slice is not charged for reading, nor for loading kernels.
             seconds = min(deadline + report.loading_seconds - time.perf_counter(), _SLICE_SECONDS)
@@ -122,7 +123,7 @@ class PartTask:
             if len(rest.rows):
                 journal.add(solved.piece)
                 journal.save_if_due()
-                has_journals = True
+                has_records = True
         if len(rest.rows):
             journal.save()
             piece = one_each(pieces, part.first, part.first + part.rows)
@@ -136,25 +137,59 @@ class PartTask:
                 )
             )
             return
-        receipt = self._write(part, checksum, blocks, pieces, journal)
-        report.receipts.append(receipt)
-        if has_journals and not _may_be_retried(receipt.tally):
+        results = in_order(pieces, part.first, part.first + part.rows, self.labels)
+        earlier = self.folder.receipt(part.index) if has_records else None
+        report.receipts.append(self._write(part, checksum, blocks, results, earlier))
+        if has_records:
             self.folder.forget_journals(part.index)
 
+    def _earlier_work(
+        self, assignment: Assignment, checksum: str, journal: Journal, report: PartReport
+    ) -> Receipt | pa.RecordBatch:
+        """Give the receipt of a stored part that stands, or else whichever results do."""
+        part, published, destination = assignment.part, assignment.published, self.destination
+        if published and published.input_checksum not in ("", checksum):
+            raise self.folder.input_changed()
+        unpublished = self.folder.receipt(part.index, checksum) if assignment.is_begun else None
+        pieces = []
+        for receipt in filter(None, [published if self.keeps_published else None, unpublished]):
+            files = destination.stored(receipt)
+            if files is None or not (receipt is published or self._is_in_place(receipt)):
+                places = (destination.place_of(receipt, file) for file in receipt.files)
+                report.is_damaged |= files is None and all(place.exists() for place in places)
+                continue
+            is_of_format_2 = list(files) != receipt.files  # which knew no sizes, and no types
+            if is_of_format_2 and not destination.is_made_of(part, self.reader.blocks(part), files):
+                raise self.folder.input_changed()
+            retry = Retry.of(
+                has_other_limits=receipt.limits != self.folder.limits,
+                is_reusing=self.is_reusing,
+                is_published=receipt is published,
+            )
+            if not retry.concerns(receipt.tally):
+                return replace(receipt, files=list(files))
+            pieces.append(retry.standing(destination.piece_in(part, files)))
+        kept, is_damaged = self.folder.recover(part, checksum, is_reusing=self.is_reusing)
+        report.is_damaged |= is_damaged
+        for piece in pieces:  # these must be safe before the files that they are in are replaced
+            journal.add(piece)
+            journal.save()
+        return one_each([*pieces, kept], part.first, part.first + part.rows)
+
+    def _is_in_place(self, receipt: Receipt) -> bool:
+        """A receipt that outlived its change-over names files that are now published ones."""
+        return receipt.is_staged == self.destination.is_staged
+
     def _read(self, part: Part) -> tuple[str, pa.RecordBatch, list[pa.RecordBatch] | None]:
-        """The checksum is of the values alone: Arrow's framing may differ between releases."""
-        columns = [part.first, *self.reader.stored_schema.names]
-        checksum, size, boards = zlib.crc32(json.dumps(columns).encode()), 0, []
+        """Give the input's checksum, its boards, and all of its columns unless they are large."""
+        checksum, boards = InputChecksum(part.first, self.reader.stored_schema), []
         held: list[pa.RecordBatch] = []
         for block in self.reader.blocks(part):
-            content = pack(block, compression=None)
-            for message in pa.ipc.MessageReader.open_stream(content):
-                checksum = zlib.crc32(message.body or b"", checksum)
-            size += len(content)
+            checksum.add(block)
             boards.append(for_workers(block))
-            held = [*held, block] if size <= _HELD_BYTES else []
+            held = [*held, block] if checksum.size <= _HELD_BYTES else []
         return (
-            f"{checksum:08x}",
+            str(checksum),
             boards[0] if len(boards) == 1 else pa.concat_batches(boards),
             held or None,
         )
@@ -164,32 +199,30 @@ class PartTask:
         part: Part,
         checksum: str,
         blocks: list[pa.RecordBatch] | None,
-        pieces: list[pa.RecordBatch],
-        journal: Journal,
+        results: pa.RecordBatch,
+        earlier: Receipt | None,
     ) -> Receipt:
-        results, tally = in_order(pieces, part.first, part.first + part.rows, self.labels), Tally()
+        destination, tally = self.destination, Tally()
         tally.add(results)
-        if _may_be_retried(tally.as_json()):  # its other rows must then be found again
-            journal.add(one_each(pieces, part.first, part.first + part.rows))
-            journal.save()
-        whole = (
-            joined(block, self.destination.carried, results.slice(first, len(block)))
-            for first, block in numbered(blocks or self.reader.blocks(part), 0)
-        )
-        files, checksums = [], []
-        for file, content in self.destination.encoded(part, whole):
-            is_final = isinstance(self.destination, IntoADataset)
-            write_whole(
-                self.destination.folder / file.name, content, self.folder.place, sync=is_final
-            )
-            files.append(file)
-            checksums.append(zlib.crc32(content))
+        files = destination.encoded(part, blocks or self.reader.blocks(part), results)
+        destination.check_values({file.value for file in files})
         receipt = Receipt(
-            part.index, checksum, self.folder.limits, files, checksums, tally.as_json()
+            part.index,
+            checksum,
+            self.folder.limits,
+            list(files),
+            tally.as_json(),
+            destination.is_staged,
         )
+        places = {destination.place_of(receipt, file): files[file] for file in files}
+        if earlier and self._is_in_place(earlier):
+            # A part that is solved again may no longer have rows in every folder that it had.
+            self.owner.require()
+            for place in {destination.place_of(earlier, f) for f in earlier.files} - places.keys():
+                operations.remove(place)
         self.folder.keep(receipt)
+        self.owner.require()  # after the receipt, so that a run which takes over knows of the part
+        for place, content in places.items():
+            is_final = isinstance(destination, IntoADataset)
+            operations.write_whole(place, content, self.folder.place, sync=is_final)
         return receipt
-
-
-def _may_be_retried(tally: dict[str, Any]) -> bool:
-    return bool(tally["counts"]["bounded"] or tally["counts"]["failed"] or tally["unlabelled"])

@@ -19,13 +19,13 @@ from minmoves.execution.engine import CannotReachError, WorkerCrashedError
 from minmoves.execution.mapping import OUT_OF_REACH
 from minmoves.execution.scheduler import Scheduler
 from minmoves.execution.work import Errand, Work
-from minmoves.formats import partitioned
 from minmoves.records import Progress
-from minmoves.solving.destinations import IntoADataset
 from minmoves.solving.journal import DAMAGED, Journal
 from minmoves.solving.part_task import Assignment, Opened, PartReport, PartTask
-from minmoves.solving.work_folder import INPUT_CHANGED, Receipt, discard_parts
+from minmoves.solving.receipts import Receipt
+from minmoves.storage.operations import clean_up
 from minmoves.storage.packing import pack
+from minmoves.storage.work_files import clear_parts
 from minmoves.tables.plan import Part, Plan
 from minmoves.tables.tally import Tally
 from minmoves_solvers.codec.pieces import joined_pieces
@@ -60,6 +60,7 @@ class PartRun:
     scheduler: Scheduler
     heirs: list[Heir]
     improve: Callable[[pa.RecordBatch, pa.RecordBatch], pa.RecordBatch] | None = None
+    published: dict[int, Receipt] = field(default_factory=dict)  # if the share was finished
     resumed: int = 0
     receipts: dict[int, Receipt] = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally)
@@ -69,9 +70,11 @@ class PartRun:
         self._begun = self.task.folder.parts_begun()
         if max(self._begun, default=0) >= len(self.plan.parts):
             if self.task.folder.is_described:
-                raise self.task.folder.refusal(INPUT_CHANGED)
-            discard_parts(self.task.folder.place, lambda index: index >= len(self.plan.parts))
-        self._unchecked = self._begun & {part.index for part in self.parts}
+                raise self.task.folder.input_changed()
+            clear_parts(self.task.folder.place, lambda index: index >= len(self.plan.parts))
+        self._unchecked = (self._begun | self.published.keys()) & {
+            part.index for part in self.parts
+        }
         self._waiting = deque(self.parts)
         self._open: dict[int, _OpenPart] = {}
         self._firsts = [part.first for part in self.plan.parts]
@@ -90,11 +93,14 @@ class PartRun:
                 stage = "Compiling" if scheduler.is_compiling else "Solving"
                 progress(stage, self.rows - scheduler.rows_left, self.rows)
         except KeyboardInterrupt:
-            for opened in self._open.values():
-                opened.journal.save()
+            clean_up(self.task.folder.place, self._save_journals)
             raise
         if len(self.receipts) != len(self.parts) or self.tally.rows != self.rows:
             raise RunError("some rows have no result; run the same command again")
+
+    def _save_journals(self) -> None:
+        for opened in self._open.values():
+            opened.journal.save()
 
     def _next_errand(self) -> Errand | None:
         if not self._waiting:
@@ -114,7 +120,10 @@ class PartRun:
             count, granted = 1, _FIRST_SECONDS
         parts = [self._waiting.popleft() for _ in range(count)]
         is_whole = granted > _FIRST_SECONDS or parts[0].index in self._unchecked
-        assignments = [Assignment(part, part.index in self._begun) for part in parts]
+        assignments = [
+            Assignment(part, part.index in self._begun, published=self.published.get(part.index))
+            for part in parts
+        ]
         return self._errand(assignments, granted, shards=1 if is_whole else seconds / shard_seconds)
 
     def _errand(
@@ -168,11 +177,10 @@ class PartRun:
 
     def _file(self, receipt: Receipt) -> None:
         self.tally.add_json(receipt.tally)
-        self.receipts[receipt.index] = replace(receipt, tally={})
-        self._values.update(file.value for file in receipt.files)
-        if len(self._values) > partitioned.MOST_VALUES:
-            assert isinstance(self.task.destination, IntoADataset)
-            raise partitioned.too_many_values(str(self.task.destination.partition_by))
+        self.receipts[receipt.index] = receipt.shrunk()
+        if new_values := {file.value for file in receipt.files} - self._values:
+            self._values |= new_values
+            self.task.destination.check_values(self._values)
 
     def _share_out(self, opened: Opened) -> None:
         journal, work = self.task.folder.journal(opened.index, opened.checksum), opened.rest

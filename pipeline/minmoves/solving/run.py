@@ -1,145 +1,139 @@
-"""A run from end to end: claim the output, plan the input, have its parts solved, and publish."""
+"""The steps that every run of `solve` takes, whether it writes a file or a dataset."""
 
-import io
-import logging
-import tempfile
+import hashlib
+import json
 import time
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
-from minmoves.errors import UsageError
 from minmoves.execution.choice import open_engine
+from minmoves.execution.engine import Engine
 from minmoves.execution.inline import InlineEngine
 from minmoves.execution.scheduler import Scheduler, Usage
-from minmoves.formats import parquet, partitioned
-from minmoves.formats.registry import table_writer
 from minmoves.records import Progress, Summary
 from minmoves.settings.job import Job
-from minmoves.solving import first_release
-from minmoves.solving.assembly import joined_schema, read_ahead
-from minmoves.solving.dataset_output import asks_for_a_dataset, claim_dataset
-from minmoves.solving.destinations import Destination, IntoADataset, TowardsAFile
+from minmoves.solving.description import Description, describe
+from minmoves.solving.destinations import Destination
 from minmoves.solving.old_answers import load_old_answers
 from minmoves.solving.part_task import PartTask
 from minmoves.solving.parts import Heir, PartRun
+from minmoves.solving.receipts import Receipt
 from minmoves.solving.reuse import CHECKING_NODES, Reuse
-from minmoves.solving.work_folder import (
-    DESCRIPTION,
-    Receipt,
-    WorkFolder,
-    discard_parts,
-    open_work_folder,
-)
-from minmoves.storage.datasets import MANIFEST
-from minmoves.storage.listing import open_sources
-from minmoves.storage.output import claim_output
-from minmoves.storage.places import files_under
-from minmoves.tables.boards import planned_boards
-from minmoves.tables.plan import Part, Plan, numbered
-from minmoves.tables.results import carried_names
+from minmoves.solving.work_folder import WorkFolder, matching_description
+from minmoves.storage.locks import Owner, owning
+from minmoves.storage.places import Place
+from minmoves.storage.work_files import owner_name
+from minmoves.tables.plan import Part, Plan
 from minmoves.tables.tally import Tally
 from minmoves_solvers import SOLVER_REVISION, __version__
 
-log = logging.getLogger(__name__)
-
-_PARTS_A_SHARE = 4  # at least, so that hard boards which stand together are spread
-
-
-def run_job(job: Job, progress: Progress = lambda *_: None) -> Summary:
-    if not job.input or job.output is None:
-        raise UsageError("name an input and an output (-o), here or in a job file")
-    with ExitStack() as stack:
-        run = _Run(job, progress, stack)
-        (run.to_dataset if asks_for_a_dataset(job, job.output) else run.to_file)(job.output)
-    return run.summary()
-
 
 @dataclass
-class _Run:
+class Run:
     job: Job
     progress: Progress
     stack: ExitStack
     started_at: float = field(default_factory=time.perf_counter)
     tally: Tally = field(default_factory=Tally)
     usage: Usage = field(default_factory=Usage)
-    engine: str = "inline"
+    engine_name: str = "inline"
     resumed: int = 0
     reuse: Reuse | None = None
+    solver_revision: int = SOLVER_REVISION  # the oldest on whose word the run may come to rest
+    _engine: Engine = field(init=False)
+    _owner: Owner = field(init=False)
+    _engine_stack: ExitStack = field(default_factory=ExitStack)
 
-    def to_file(self, name: str) -> None:
-        job, enter, write = self.job, self.stack.enter_context, table_writer(name)
-        output = enter(claim_output(name, [*job.input, *job.reuse], overwrite=job.overwrite))
-        sources = enter(open_sources(job.input))
-        plan = enter(planned_boards(sources, job, output.folder))
-        carried = carried_names(plan.schema.names, job.labels)
-        schema = joined_schema(plan.schema, carried, job.labels)
-        write([], schema, io.BytesIO())  # to hear now of a column that the format cannot hold
-        old_run = None
-        if output.old_folder:
-            old_run = enter(first_release.taken_over(output.old_folder, sources, job))
-        if job.restart:
-            discard_parts(output.folder, lambda _: True)
-        folder = enter(open_work_folder(output.folder, job, {}, self._load_reuse(output.folder)))
-        destination = TowardsAFile(folder.place, carried)
-        receipts = self._solve(plan, plan.parts, folder, destination, old_run)
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self.started_at
 
-        def blocks() -> Iterator[pa.RecordBatch]:
-            stored = (block for receipt in receipts for block in destination.blocks(receipt))
-            for first, block in numbered(read_ahead(stored), 0):
-                yield block
-                self.progress("Writing", first + len(block), plan.rows)
+    def describe(self, plan: Plan, **ties: Any) -> Description:
+        columns = {column.name: str(column.type) for column in plan.reader.stored_schema}
+        return describe(self.job, {"columns": columns} | {k: v for k, v in ties.items() if v})
 
-        facts = self._facts(folder, self.tally, time.perf_counter() - self.started_at)
-        with output.writing() as file:
-            write(blocks(), parquet.with_metadata(schema, **facts), file)
-        discard_parts(output.folder, lambda _: True)
+    def command(self, plan: Plan, description: Description) -> str:
+        """Identify this command, so that it can recognise an output that it has just published."""
+        facts = [description, plan.fingerprint, self.job.reuse]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
-    def to_dataset(self, name: str) -> None:
-        job, enter = self.job, self.stack.enter_context
-        dataset = enter(claim_dataset(job, name))
-        scratch = Path(enter(tempfile.TemporaryDirectory(prefix="minmoves.")))
-        least_parts = _PARTS_A_SHARE * dataset.shares if job.part else 1
-        spool_folder = dataset.work if isinstance(dataset.work, Path) else scratch
-        plan = enter(planned_boards(enter(open_sources(job.input)), job, spool_folder, least_parts))
-        carried = carried_names(plan.schema.names, job.labels)
-        schema = joined_schema(plan.schema, carried, job.labels)
-        column = job.partition_by and partitioned.check_column(schema, job.partition_by)
-        table_writer(name, "parquet")([], schema, io.BytesIO())
-        ties: dict[str, Any] = {"partition_by": column} if column else {}
-        if job.part:  # a share sees no other's parts, so cannot check their input
-            ties |= {"shares": dataset.shares, "input": plan.fingerprint}
-        revision = self._load_reuse(scratch)
-        is_finished = (dataset.place / MANIFEST).exists() or not (
-            dataset.work / DESCRIPTION
-        ).exists()
-        if not job.part and (job.restart or (job.overwrite and is_finished)):
-            dataset.discard()
-            (dataset.work / DESCRIPTION).unlink(missing_ok=True)
-            for stale in [name for name in files_under(dataset.work) if name.startswith("share-")]:
-                (dataset.work / stale).unlink()
-        folder = enter(open_work_folder(dataset.work, job, ties, revision))
-        record = dataset.finished_share(dataset.share) if job.part else None
-        if job.part and (job.restart or (job.overwrite and record)):
-            dataset.discard()
-            record = None
-        if record:
-            self.tally.add_json(record["tally"])
-            self.resumed = self.tally.rows
-        else:
-            own = [part for part in plan.parts if dataset.is_ours(part.index)]
-            destination = IntoADataset(
-                dataset.place.absolute(), carried, column, folder.solver_revision
+    def begin(self, plan: Plan, description: Description, work: Place, scratch: Path) -> None:
+        """Meet every refusal that can be foreseen, and only then take the work folder over."""
+        job = self.job
+        if job.part or not job.restart:
+            matching_description(work, description)
+        if job.part or job.restart:  # a flag may contradict the input's own columns
+            next(plan.blocks())
+        if job.reuse:
+            self.reuse = Reuse(self.stack.enter_context(load_old_answers(job.reuse, scratch)))
+            self.solver_revision = self.reuse.old.oldest_revision
+        self.stack.enter_context(self._engine_stack)
+        self._engine = self._engine_stack.enter_context(open_engine(job))
+        owner_file = work / owner_name(job.part[0] if job.part else None)
+        self._owner = self.stack.enter_context(owning(owner_file))
+
+    def solve(
+        self,
+        plan: Plan,
+        parts: list[Part],
+        folder: WorkFolder,
+        destination: Destination,
+        heirs: Sequence[Heir] = (),
+        published: Sequence[Receipt] = (),
+    ) -> list[Receipt]:
+        """Have every part written that is not stored yet, and let the engine go."""
+        job, engine, heirs = self.job, self._engine, list(heirs)
+        task = PartTask(
+            plan.reader,
+            folder,
+            self._owner,
+            destination,
+            is_reusing=self.reuse is not None,
+            keeps_published=not (job.overwrite or job.restart),
+            labels=job.labels,
+        )
+        with self._engine_stack, closing(InlineEngine()) as driver:
+            if self.reuse:
+                brief = replace(job, time_limit=0, node_limit=CHECKING_NODES, labels=())
+                labeller = Scheduler(engine, job) if job.labels else None
+                heirs.append(
+                    partial(
+                        self.reuse.take_over, scheduler=Scheduler(engine, brief), labeller=labeller
+                    )
+                )
+            improve = self.reuse.at_least_as_good if self.reuse else None
+            scheduler = Scheduler(engine, job, self.usage, driver)
+            run = PartRun(
+                plan, parts, task, scheduler, heirs, improve, {r.index: r for r in published}
             )
-            receipts = self._solve(plan, own, folder, destination)
-            dataset.finish_share(receipts, self.tally, time.perf_counter() - self.started_at)
-        if not dataset.publish_if_whole(schema, column, partial(self._facts, folder)):
-            log.info("This share is finished. The last one to finish completes the dataset.")
+            run.run(self.progress)
+            self.engine_name, self.tally, self.resumed = engine.name, run.tally, run.resumed
+        if self.reuse:
+            self.reuse.report()
+        self._owner.require()
+        return [run.receipts[part.index] for part in parts]
+
+    def take_as_done(self, tally: dict[str, Any]) -> None:
+        """Report figures that an earlier run of this command stored."""
+        self.tally = Tally()
+        self.tally.add_json(tally)
+        self.resumed = self.tally.rows
+
+    def facts(self, tally: Tally, wall_seconds: float) -> dict[str, Any]:
+        """Give the record of the run that is stored with its results."""
+        used = {"engine": self.engine_name, "workers": self.usage.most_workers}
+        return {
+            "version": __version__,
+            "solver_revision": self.solver_revision,
+            "settings": self.job.affecting_answers() | used,
+            "counts": tally.counts,
+            "wall_seconds": wall_seconds,
+            "solver_seconds": tally.times.total_ns / 1e9,
+        }
 
     def summary(self) -> Summary:
         times = self.tally.times
@@ -151,62 +145,12 @@ class _Run:
             trusted=self.reuse.trusted if self.reuse else 0,
             unlabelled=self.tally.unlabelled,
             common_fault=self.tally.common_fault,
-            wall_seconds=time.perf_counter() - self.started_at,
+            wall_seconds=self.seconds,
             solver_seconds=times.total_ns / 1e9,
             median_ns=times.percentile(0.5),
             p99_ns=times.percentile(0.99),
             slowest_ns=times.slowest_ns,
-            engine=self.engine,
+            engine=self.engine_name,
             workers=self.usage.most_workers,
             busy_share=min(1.0, self.usage.busy_seconds / (self.usage.offered_seconds or 1)),
         )
-
-    def _load_reuse(self, folder: Path) -> int:
-        """Returns the oldest revision of the searches on whose word the run may come to rest."""
-        if not self.job.reuse:
-            return SOLVER_REVISION
-        self.reuse = Reuse(self.stack.enter_context(load_old_answers(self.job.reuse, folder)))
-        return self.reuse.old.oldest_revision
-
-    def _solve(
-        self,
-        plan: Plan,
-        parts: list[Part],
-        folder: WorkFolder,
-        destination: Destination,
-        old_run: first_release.OldRun | None = None,
-    ) -> list[Receipt]:
-        task = PartTask(plan.reader, folder, destination, self.reuse is not None, self.job.labels)
-        with open_engine(self.job) as engine, closing(InlineEngine()) as driver:
-            heirs: list[Heir] = [old_run.results_for] if old_run else []
-            if self.reuse:
-                brief = Scheduler(
-                    engine, replace(self.job, time_limit=0, node_limit=CHECKING_NODES, labels=())
-                )
-                heirs.append(
-                    partial(
-                        self.reuse.take_over,
-                        scheduler=brief,
-                        labeller=Scheduler(engine, self.job) if self.job.labels else None,
-                    )
-                )
-            improve = self.reuse.at_least_as_good if self.reuse else None
-            scheduler = Scheduler(engine, self.job, self.usage, driver)
-            run = PartRun(plan, parts, task, scheduler, heirs, improve)
-            run.run(self.progress)
-            self.engine, self.tally = engine.name, run.tally
-        self.resumed = run.resumed + (old_run.kept if old_run else 0)
-        if self.reuse:
-            self.reuse.report()
-        return [run.receipts[part.index] for part in parts]
-
-    def _facts(self, folder: WorkFolder, tally: Tally, wall_seconds: float) -> dict[str, Any]:
-        used = {"engine": self.engine, "workers": self.usage.most_workers}
-        return {
-            "version": __version__,
-            "solver_revision": folder.solver_revision,
-            "settings": self.job.affecting_answers() | used,
-            "counts": tally.counts,
-            "wall_seconds": wall_seconds,
-            "solver_seconds": tally.times.total_ns / 1e9,
-        }

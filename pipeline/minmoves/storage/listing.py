@@ -8,27 +8,17 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
 from urllib.parse import unquote
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from minmoves.errors import InputError, explaining
 from minmoves.settings.job import PathName
-from minmoves.storage.datasets import (
-    HIVE_NULL,
-    MANIFEST,
-    PART_NAME,
-    WORK,
-    Manifest,
-    Partitioned,
-    part_name,
-)
-from minmoves.storage.places import STANDARD_STREAM, Place, Url, files_under, open_place, place_of
+from minmoves.storage.dataset_sources import LooseParts, sources_of_dataset, unfinished
+from minmoves.storage.datasets import HIVE_NULLS, MANIFEST, WORK, is_marked
+from minmoves.storage.places import STANDARD_STREAM, Place, Url, files_under, full_name, place_of
 from minmoves.storage.sources import UNFINISHED_SUFFIX, Source
 
 log = logging.getLogger(__name__)
@@ -38,7 +28,6 @@ _CLUTTER = (
     *(".", "__MACOSX", "Thumbs.db", "desktop.ini"),
     *("_SUCCESS", "_metadata", "_common_metadata", "_started", "_committed", "_temporary"),
 )
-_HIVE_NULLS = (HIVE_NULL, "NULL")
 # What Hugging Face's datasets and repositories keep beside the data.
 _NO_DATA = re.compile(
     r"(readme|license|licence|citation)(\.(md|txt|rst|cff))?|(dataset_(infos?|dict)|state)\.json",
@@ -48,17 +37,19 @@ _WILDCARD = re.compile(r"[*?\[]")
 
 
 @contextmanager
-def open_sources(names: Sequence[PathName]) -> Iterator[list[Source]]:
+def open_sources(names: Sequence[PathName], output: Place | None = None) -> Iterator[list[Source]]:
+    """Find the files behind the names. Globs pass over what lies in `output`."""
     with ExitStack() as copies:
-        sources = []
+        sources, loose_parts = [], LooseParts()
         for given in names:
             name = "standard input" if str(given) == "-" else str(place_of(given))
             with explaining(InputError, f"cannot read {name}"):
-                for place, partitions in matches_of(given):
+                for place, partitions in matches_of(given, output):
                     if place != STANDARD_STREAM and place.is_dir():
                         sources += _sources_in(place)
                     elif isinstance(place, Url) or (place != STANDARD_STREAM and place.is_file()):
-                        sources.append(Source(str(place), place.absolute(), partitions))
+                        source = Source(str(place), place.absolute(), partitions)
+                        sources.append(loose_parts.checked(source))
                     else:
                         copy = copies.enter_context(tempfile.TemporaryFile())
                         _copy_stream(place, copy)
@@ -66,7 +57,9 @@ def open_sources(names: Sequence[PathName]) -> Iterator[list[Source]]:
         yield sources
 
 
-def matches_of(name: PathName) -> list[tuple[Place, dict[str, str | None]]]:
+def matches_of(
+    name: PathName, output: Place | None = None
+) -> list[tuple[Place, dict[str, str | None]]]:
     """What a glob matches, with the Hive partitions that it spans. What exists is no glob."""
     place = place_of(name)
     pattern = place.key if isinstance(place, Url) else str(place)
@@ -83,7 +76,12 @@ def matches_of(name: PathName) -> list[tuple[Place, dict[str, str | None]]]:
         found = glob.glob(pattern[cut:], root_dir=root, recursive=True)  # noqa: PTH207
         if "**" in pattern:  # it would match a folder as well as the files in it
             found = [name for name in found if not (root / name).is_dir()]
-    kept = [name for name in found if not any(map(_is_clutter, name.split("/")))]
+    kept = [
+        name
+        for name in found
+        if not any(is_clutter(step) or step == WORK for step in name.split("/"))
+        and not (output and f"{full_name(root / name)}/".startswith(f"{full_name(output)}/"))
+    ]
     if not kept:
         raise InputError(f"{place}: no file matches")
     return [(root / name, _partitions_of(name)) for name in sorted(kept, key=_in_natural_order)]
@@ -104,52 +102,38 @@ def _copy_stream(path: Path, copy: IO[bytes]) -> None:
 
 
 def _sources_in(folder: Place) -> list[Source]:
-    names = sorted(files_under(folder, _is_clutter), key=_in_natural_order)
-    datasets = [name.removesuffix(MANIFEST) for name in names if Path(name).name == MANIFEST]
-    sources, present = [], set(names)
+    names = sorted(files_under(folder, is_clutter), key=_in_natural_order)
+    if "=" in folder.name and MANIFEST not in names and (folder.parent / MANIFEST).exists():
+        present, only = {f"{folder.name}/{name}" for name in names}, f"{folder.name}/"
+        if partition := list(sources_of_dataset(folder.parent, present, only)):
+            return partition
+    # The outermost comes first, and any dataset inside it is a stranger there.
+    marks = (name for name in names if Path(name).name == MANIFEST)
+    datasets = sorted((name.removesuffix(MANIFEST) for name in marks), key=len)
+    sources: list[Source] = []
     for name in names:
         within, place = next((d for d in datasets if name.startswith(d)), None), folder / name
         if within is not None:
             if name == within + MANIFEST:
-                own = _dataset(folder / within if within else folder, within, present)
+                present = {each.removeprefix(within) for each in names if each.startswith(within)}
+                own = sources_of_dataset(place.parent, present)
                 sources += [replace(s, partitions=_partitions_of(name)) for s in own]
-        elif WORK in name.split("/") or (not sources and _is_a_part(place)):
-            dataset = str(place).partition(f"/{WORK}")[0] if WORK in name else folder
-            cause = f"it has no {MANIFEST}; run its command again to finish it"
-            raise InputError(f"{dataset} is an unfinished dataset: {cause}")
+        elif WORK in name.split("/"):
+            raise unfinished(str(place).partition(f"/{WORK}")[0])
+        elif not sources and is_marked(place):
+            raise unfinished(folder)
         elif _NO_DATA.fullmatch(place.name):
             log.warning("%s is skipped: a file of that name holds no boards", place)
-        elif not _is_clutter(Path(name).name):
+        elif not is_clutter(Path(name).name):
             sources.append(Source(str(place), place.absolute(), _partitions_of(name)))
     if not sources:
         raise InputError(f"{folder}: the folder holds no files")
     return sources
 
 
-def _dataset(folder: Place, within: str, present: set[str]) -> Iterator[Source]:
-    manifest = Manifest.of(folder)
-    for index, files in enumerate(manifest.parts):
-        for file in files:
-            if within + file.name not in present:
-                raise InputError(f"{folder}: its part {file.name} is missing")
-        rows, name = sum(file.rows for file in files), str(folder / part_name(index))
-        if manifest.partition_by is None:
-            yield Source(name, (folder / files[0].name).absolute(), rows=rows)
-        else:
-            spread = Partitioned(manifest.schema, manifest.partition_by, tuple(files))
-            yield Source(name, folder.absolute(), rows=rows, partitioned=spread)
-
-
-def _is_a_part(place: Place) -> bool:
-    if not PART_NAME.fullmatch(place.name):
-        return False
-    with suppress(pa.ArrowException), open_place(place) as file:
-        return b'"dataset_part"' in (pq.read_metadata(file).metadata or {}).get(b"minmoves", b"")
-    return False
-
-
-def _is_clutter(name: str) -> bool:
-    return name.startswith(_CLUTTER) or name.endswith(UNFINISHED_SUFFIX)
+def is_clutter(name: str) -> bool:
+    is_a_run = name.endswith(UNFINISHED_SUFFIX) and ("=" not in name or name.startswith("_"))
+    return name.startswith(_CLUTTER) or is_a_run
 
 
 def _in_natural_order(name: str) -> tuple[list[str | int], str]:
@@ -159,4 +143,4 @@ def _in_natural_order(name: str) -> tuple[list[str | int], str]:
 
 def _partitions_of(relative: str) -> dict[str, str | None]:
     pairs = (part.split("=", 1) for part in relative.split("/")[:-1] if "=" in part)
-    return {unquote(key): None if value in _HIVE_NULLS else unquote(value) for key, value in pairs}
+    return {unquote(key): None if value in HIVE_NULLS else unquote(value) for key, value in pairs}

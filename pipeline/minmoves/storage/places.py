@@ -2,15 +2,14 @@
 
 import os
 import re
-import shutil
-import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -18,7 +17,12 @@ import pyarrow.fs as pafs
 
 from minmoves.errors import UsageError
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
 STANDARD_STREAM = Path("-")
+LINK = -1
+_CALLS_AT_ONCE = 16
 _URL = re.compile(r"((?:s3|gs|gcs)://[^/?]+)/?(.*?)(\?[\w.-]+=.*)?", re.IGNORECASE)
 _S3_ATTEMPTS = 8  # about half a minute, which outlasts a server's restart
 _GCS_RETRY_SECONDS = 60  # its default is 15 minutes
@@ -41,6 +45,14 @@ class Url:
     @property
     def name(self) -> str:
         return PurePosixPath(self.key).name
+
+    @property
+    def parent(self) -> "Url":
+        return replace(self, key=self.key.rpartition("/")[0])
+
+    @property
+    def parents(self) -> list["Url"]:
+        return [self.parent, *self.parent.parents] if self.key else []
 
     @property
     def suffix(self) -> str:
@@ -70,10 +82,6 @@ class Url:
         with self.store.open_input_file(self.path) as file:
             return bytes(file.read())
 
-    def unlink(self, missing_ok: bool = True) -> None:
-        with suppress(FileNotFoundError):
-            self.store.delete_file(self.path)
-
 
 Place = Path | Url
 
@@ -89,6 +97,11 @@ def place_of(name: str | PathLike[str]) -> Place:
             f"{other[0]} cannot be opened; the URLs that can are s3://, gs:// and file://"
         )
     return Path(text)
+
+
+def full_name(place: Place) -> str:
+    """Give the one name that a place has, whichever links lead to it."""
+    return str(place) if isinstance(place, Url) else os.path.realpath(place)
 
 
 def open_place(place: Place) -> pa.NativeFile:
@@ -126,37 +139,31 @@ def files_under(folder: Place, is_skipped: Callable[[str], bool] = lambda _: Fal
     return files
 
 
-def write_whole(place: Place, data: pa.Buffer | bytes, drafts: Place, *, sync: bool = True) -> None:
-    """It appears whole or not at all. A store has no abort, so there it is written in one go."""
-    if isinstance(place, Url):
-
-        def upload() -> None:
-            with place.store.open_output_stream(place.path, compression=None) as stream:
-                stream.write(data)
-
-        with ThreadPoolExecutor(1) as helper:  # an interruption would publish an empty object
-            return helper.submit(upload).result()
-    assert isinstance(drafts, Path)
-    draft = drafts / f"draft-{uuid.uuid4().hex}"
-    try:
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            if sync:
-                os.fsync(file.fileno())
-        place.parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(place)
-    except BaseException:
-        draft.unlink(missing_ok=True)
-        raise
-
-
-def remove_tree(folder: Place) -> None:
+def sizes_under(folder: Place, is_skipped: Callable[[str], bool]) -> dict[str, int]:
+    """List files with their sizes. A link to a folder is not entered, and has the size `LINK`."""
     if isinstance(folder, Url):
-        with suppress(FileNotFoundError):
-            folder.store.delete_dir(folder.path)
-    else:
-        shutil.rmtree(folder, ignore_errors=True)
+        found = folder.store.get_file_info(pafs.FileSelector(folder.path, True, recursive=True))
+        sizes = {each.path[len(folder.path) + 1 :]: each.size for each in found if each.is_file}
+        return {n: size for n, size in sizes.items() if not any(map(is_skipped, n.split("/")[:-1]))}
+    sizes = {}
+    for parent, folders, files in os.walk(folder):
+        prefix = "" if parent == str(folder) else f"{Path(parent).relative_to(folder)}/"
+        folders[:] = [name for name in folders if not is_skipped(name)]
+        sizes |= {prefix + name: LINK for name in folders if Path(parent, name).is_symlink()}
+        for name in files:
+            with suppress(FileNotFoundError):  # another share may be clearing up
+                sizes[prefix + name] = Path(parent, name).stat().st_size
+    return sizes
+
+
+def for_each(
+    folder: Place, action: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
+    """Do the same to many files. In a bucket, where each call is slow, do several at once."""
+    if isinstance(folder, Path):
+        return list(map(action, items))
+    with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
+        return list(pool.map(action, items))
 
 
 @lru_cache(maxsize=16)

@@ -11,7 +11,7 @@ from typing import IO
 import pyarrow as pa
 
 from minmoves.errors import InputError, explaining
-from minmoves.storage.datasets import Partitioned
+from minmoves.storage.datasets import PartFile, Partitioned
 from minmoves.storage.places import Place, open_place, stamp_of
 
 UNFINISHED_SUFFIX = ".unfinished"
@@ -28,6 +28,7 @@ class Source:
     groups: range | None = None  # Parquet's row groups, if not all
     stamp: tuple[int, int] | None = None  # as it was when the input was planned
     rows: int | None = None  # by its dataset's manifest
+    listed: PartFile | None = None  # what that manifest says of this file
     partitioned: Partitioned | None = None  # the path is then the dataset's
 
     @property

@@ -104,7 +104,7 @@ class Plan:
     reader: PartReader
     parts: list[Part]
     spool: IO[bytes]
-    fingerprint: str  # of the footers and the spool
+    fingerprint: str  # changes whenever the input may have: of sizes, times, footers and the spool
 
     @property
     def rows(self) -> int:
@@ -158,7 +158,7 @@ def planned(
             first = 0
             digest.update(repr(sorted(source.partitions.items())).encode())
             if footer is not None:
-                digest.update(footer.digest)
+                digest.update(footer.digest + repr(source.stamp).encode())
                 head = with_partitions(without_rows(footer.schema), source)
                 schema = merged_schema(schema, prepare(head, source, footer.rows).schema)
                 for group, (rows, filling) in enumerate(footer.groups):

@@ -64,6 +64,11 @@ class Tally:
         notes = {"unlabelled": self.unlabelled, "messages": self._messages}
         return {"counts": self.counts, "times": times} | notes
 
+    @staticmethod
+    def without_percentiles(figures: dict[str, Any]) -> dict[str, Any]:
+        """Shrink what `as_json` gave to what is worth keeping for every part."""
+        return figures | {"times": [[], [], *figures["times"][2:]]}
+
     def add_json(self, other: dict[str, Any]) -> None:
         used, counts, total_ns, slowest_ns = other["times"]
         self.rows += sum(other["counts"].values())

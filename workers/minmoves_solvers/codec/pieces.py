@@ -30,11 +30,13 @@ RESULT_SCHEMA = pa.schema(
 RUN_FIGURES = {"nodes": 0, "solve_ns": 0, "cached": False, "worker": ""}
 ANSWER_COLUMNS = tuple(name for name in RESULT_SCHEMA.names if name not in RUN_FIGURES)
 LABEL_SCHEMA = pa.schema({"best_moves": pa.list_(pa.int16()), "solutions": pa.int64()})
-_CODED = pa.dictionary(pa.int8(), pa.string())
+_CODED = {
+    "status": pa.dictionary(pa.int8(), pa.string()),
+    "worker": pa.dictionary(pa.int32(), pa.string()),  # one part may pass through very many
+}
 # A piece holds the results of any rows, each with its number in the input.
 PIECE_SCHEMA = pa.schema(
-    [("row", pa.int64())]
-    + [f.with_type(_CODED) if f.name in ("status", "worker") else f for f in RESULT_SCHEMA]
+    [("row", pa.int64())] + [f.with_type(_CODED.get(f.name, f.type)) for f in RESULT_SCHEMA]
 )
 
 _STATUS_OF = np.full(len(Outcome), STATUSES.index("bounded"), np.int8)
@@ -62,6 +64,13 @@ def joined_pieces(pieces: Iterable[pa.RecordBatch], labels: Iterable[str] = ()) 
     return pieces[0] if len(pieces) == 1 else pa.concat_batches(pieces)
 
 
+def as_piece(results: pa.RecordBatch) -> pa.RecordBatch:
+    """Turn stored results, which have a `row` column and no others of their own, into a piece."""
+    labels = [label for label in LABEL_SCHEMA if label.name in results.schema.names]
+    schema = pa.schema([*PIECE_SCHEMA, *labels])
+    return results.select(schema.names).cast(schema)
+
+
 def make_piece(
     rows: NDArray[np.int64], statuses: NDArray[np.int8], worker: str, **columns: object
 ) -> pa.RecordBatch:
@@ -70,7 +79,7 @@ def make_piece(
     columns = {"nodes": zeros, "solve_ns": zeros, "cached": zeros.astype(bool)} | columns
     columns["row"] = rows
     columns["status"] = pa.DictionaryArray.from_arrays(statuses, pa.array(STATUSES))
-    columns["worker"] = pa.DictionaryArray.from_arrays(zeros.astype(np.int8), pa.array([worker]))
+    columns["worker"] = pa.DictionaryArray.from_arrays(zeros.astype(np.int32), pa.array([worker]))
     arrays = [
         columns[field.name] if field.name in columns else pa.nulls(len(rows), field.type)
         for field in PIECE_SCHEMA
