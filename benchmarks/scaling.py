@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 import sys
 import time
 from collections import Counter
@@ -29,6 +30,8 @@ from minmoves.execution.ray_session import private_instance
 from minmoves.execution.scheduler import Scheduler, Usage
 from minmoves.formats.batches import BLOCK_ROWS
 from minmoves.settings.job import Job, Reading, Running
+from minmoves.solving.description import describe
+from minmoves.solving.destinations import TowardsAFile
 from minmoves.solving.parts import PartRun
 from minmoves.solving.work_folder import open_work_folder
 from minmoves.tables.plan import Part, PartReader, Plan
@@ -63,8 +66,27 @@ def driver(options: argparse.Namespace) -> Figures:
     ours = microseconds_a_row(sys.executable, "out/")
     yield "The driver's processor time a row, 8x8 (us)", ours
     if options.baseline:
-        theirs = microseconds_a_row(options.baseline.with_name("python"), "out.parquet")
-        yield "The baseline's, to a file (us)", f"{theirs:.3g} ({theirs / ours:.0f} times)"
+        yield (
+            "The baseline's (us)",
+            microseconds_a_row(options.baseline.with_name("python"), "old/"),
+        )
+    yield "To a file (us)", microseconds_a_row(sys.executable, "out.parquet")
+
+
+def beside_the_baseline(options: argparse.Namespace) -> Figures:
+    """Solving to a new dataset, and `verify` on it."""
+    if not options.baseline:
+        return
+    path, programs = boards("lights-out", "5x5", 10), (MINMOVES, (options.baseline,))
+    runs = []
+    for _ in range(ROUNDS):
+        for program in programs:
+            shutil.rmtree("new", ignore_errors=True)
+            commands = (("solve", path, "-o", "new/"), ("verify", "new"))
+            runs.append([measure(*program, *command).seconds for command in commands])
+    for at, name in enumerate(("Solving 10M 5x5 to a new dataset", "`verify` on it")):
+        ours, theirs = (median(run[at] for run in runs[first::2]) for first in (0, 1))
+        yield f"{name} (s)", f"{ours:.2f}, which is {ours / theirs:.2f} times the baseline's"
 
 
 def speed_up(_options: argparse.Namespace) -> Figures:
@@ -101,10 +123,12 @@ def many_workers(_options: argparse.Namespace) -> Figures:
         parts = [Part(index, index * BLOCK_ROWS, BLOCK_ROWS, ()) for index in range(count)]
         reader = PartReader(Reading(), print, pa.schema([]))
         with (
-            open_work_folder(Path.cwd(), Job(), {}, 1) as folder,
+            open_work_folder(Path.cwd(), describe(Job(), {}), 1) as folder,
             open_engine(Running(engine="ray")) as engine,
         ):
-            task, began = SleepingTask(reader, folder, None, False), time.process_time()
+            destination = TowardsAFile(folder.place, pa.schema([]), {})
+            task = SleepingTask(reader, folder, None, destination, False, True)
+            began = time.process_time()
             scheduler = Scheduler(engine, Running())
             PartRun(Plan(reader, parts, None, ""), parts, task, scheduler, []).run(lambda *_: None)
             return scheduler.usage, (time.process_time() - began) / count
@@ -145,7 +169,9 @@ def memory(_options: argparse.Namespace) -> Figures:
         )
 
 
-PARTS = {part.__name__: part for part in (driver, speed_up, many_workers, memory)}
+PARTS = {
+    part.__name__: part for part in (driver, beside_the_baseline, speed_up, many_workers, memory)
+}
 
 if __name__ == "__main__":
     parser = options_of(__doc__)

@@ -3,7 +3,7 @@
 import time
 
 from minmoves.solving.part_task import PartReport, PartTask
-from minmoves.solving.work_folder import Receipt
+from minmoves.solving.receipts import Receipt
 from minmoves.tables.tally import Tally
 
 SECONDS_A_ROW = 9e-6  # 8x8 Flood-It, reading and writing included
@@ -15,7 +15,7 @@ class SleepingTask(PartTask):
         for part in (assignment.part for assignment in self.assignments):
             time.sleep(part.rows * SECONDS_A_ROW)
             tally = Tally().as_json() | {"counts": {"optimal": part.rows}}
-            report.receipts.append(Receipt(part.index, "", "", [], [], tally))
+            report.receipts.append(Receipt(part.index, "", "", [], tally))
             report.solved += part.rows
         report.busy_seconds = time.perf_counter() - began
         return report

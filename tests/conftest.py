@@ -12,6 +12,10 @@ settings.register_profile(
     database=None,
     suppress_health_check=list(HealthCheck),
 )
+# For a long search with a fresh seed: pytest --hypothesis-profile fresh
+settings.register_profile(
+    "fresh", settings.get_profile("seeded"), derandomize=False, max_examples=2000, print_blob=True
+)
 settings.load_profile("seeded")
 
 

@@ -1,10 +1,7 @@
 """Bucket to bucket on a real S3 server, with one mishap after another."""
 
-import json
-import os
 import re
 import subprocess
-import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -15,42 +12,9 @@ import pyarrow.parquet as pq
 
 from minmoves.storage.places import place_of
 from processes import MINMOVES
+from storage.s3_server import eventually, serve, store
 
-ENDPOINT = "127.0.0.1:8333"
-os.environ |= {
-    "AWS_ENDPOINT_URL": f"http://{ENDPOINT}",
-    "AWS_REGION": "us-east-1",
-    "AWS_ACCESS_KEY_ID": "key",
-    "AWS_SECRET_ACCESS_KEY": "secret",
-    "AWS_EC2_METADATA_DISABLED": "true",
-}
 SOLVE = [*MINMOVES, "solve", "s3://bucket/in/*.parquet", "-o", "s3://bucket/out/", "--workers", "2"]
-store = pafs.S3FileSystem(
-    endpoint_override=f"http://{ENDPOINT}", region="us-east-1", allow_bucket_creation=True
-)
-
-
-def serve():
-    identity = {"name": "t", "credentials": [{"accessKey": "key", "secretKey": "secret"}]}
-    identity["actions"] = ["Admin", "Read", "Write", "List"]
-    Path("s3.json").write_text(json.dumps({"identities": [identity]}))
-    Path("disk").mkdir(exist_ok=True)
-    options = "-dir=disk -ip=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=64"
-    options += " -volume.max=100 -s3 -s3.config=s3.json"
-    return subprocess.Popen(
-        ["weed", "server", *options.split()], stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL
-    )
-
-
-def eventually(action):
-    for _ in range(600):
-        with suppress(OSError):
-            if result := action():
-                return result
-        time.sleep(0.1)
-    raise TimeoutError
-
-
 seen = set()
 
 

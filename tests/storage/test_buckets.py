@@ -1,5 +1,6 @@
 """Nothing here may reach a real cloud, so each command has a network of loopback alone."""
 
+import json
 import shutil
 import sys
 
@@ -52,3 +53,13 @@ def test_a_store_that_does_not_answer_is_reported():
     said = finished(*MINMOVES, "solve", url, "-o", "out.csv", code=2).err
     assert "gs://bucket/b.csv" in said
     assert "Traceback" not in said
+
+
+@pytest.mark.skipif(not shutil.which("weed"), reason="SeaweedFS is not installed")
+def test_every_failure_of_a_replacement_and_ctrl_c_while_the_server_is_down(record_property):
+    with started(sys.executable, TESTS / "storage" / "bucket_failures.py") as run:
+        assert run.finish(400) == 0, run.err
+    figures = json.loads(run.out)
+    record_property("figures", figures)
+    assert figures["points"] > 20
+    assert figures["exit code"] == 130

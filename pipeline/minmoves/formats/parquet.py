@@ -58,7 +58,7 @@ def footer_of(source: Source) -> tuple[Source, Footer]:
         groups = [(group.num_rows, rows_a_batch(group)) for group in each]
         size = file.metadata.serialized_size
         digest = hashlib.sha256(stream.read_at(size, stream.size() - size - 8)).digest()
-        return source, Footer(file.schema_arrow, groups, digest)
+        return replace(source, footer_digest=digest), Footer(file.schema_arrow, groups, digest)
 
 
 def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
@@ -77,7 +77,7 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
     assert source.groups is not None
     with _opened(source, is_checked=True) as stream:
         is_large = source.stamp is not None and source.listed is None
-        metadata = _metadata(source.path, source.stamp) if is_large else None
+        metadata = _metadata(source.path, source.footer_digest) if is_large else None
         open_file = partial(pq.ParquetFile, stream, metadata=metadata, **_READ_OPTIONS)
         open_file = partial(open_file, coerce_int96_timestamp_unit=source.time_unit)
         file, rows = open_file(), 0
@@ -110,7 +110,7 @@ def _opened(source: Source, *, is_checked: bool = False) -> Iterator[pa.NativeFi
 
 
 @lru_cache(maxsize=4)
-def _metadata(place: Place, _stamp: tuple[int, int]) -> pq.FileMetaData:
+def _metadata(place: Place, _digest: bytes) -> pq.FileMetaData:
     """A footer grows with its file, so it must not be parsed again for each row group."""
     with open_place(place) as stream:
         return pq.read_metadata(stream)

@@ -26,6 +26,7 @@ from minmoves.storage.places import Place, files_under, place_of
 from minmoves.storage.state import Action, Flags, State, decide, read_state
 from minmoves.storage.work_files import NEXT, change_record, lock_name
 
+_MOST_PARTS = 10**8
 _LOCK_PATIENCE_SECONDS = 1.0  # others hold a lock for a moment when they look whether it is free
 
 
@@ -79,7 +80,7 @@ class DatasetOutput:
 
         `published` names the finished files of this share, if it has any.
         """
-        contents, every_own = Contents.of(self.place), self.indices(10**8)
+        contents, every_own = Contents.of(self.place), self.indices(_MOST_PARTS)
         obstacles = ownership.in_the_way(contents, self.indices(count), column)
         discarded: set[str] = set()
         if self.action is Action.REPLACE:
@@ -148,7 +149,8 @@ class DatasetOutput:
             operations.remove_if_empty(self.records / NEXT)
             work_files.clear_run(self.records, kept=[lock_name(None)])
         else:
-            work_files.clear_parts(self.records, self.indices(10**8).__contains__)
+            work_files.clear_parts(self.records, self.indices(_MOST_PARTS).__contains__)
+            work_files.clear_share(self.records, share)
         operations.remove(self.records / change_record(share))
 
     def finish_change(self) -> None:

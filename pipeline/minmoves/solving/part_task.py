@@ -11,6 +11,7 @@ from minmoves.errors import InputError
 from minmoves.execution.work import Work
 from minmoves.formats.batches import BLOCK_BYTES
 from minmoves.solving.assembly import in_order
+from minmoves.solving.description import OLDER
 from minmoves.solving.destinations import Destination, IntoADataset
 from minmoves.solving.journal import Journal, one_each
 from minmoves.solving.receipts import InputChecksum, Receipt
@@ -158,7 +159,7 @@ class PartTask:
                 places = (destination.place_of(receipt, file) for file in receipt.files)
                 report.is_damaged |= files is None and all(place.exists() for place in places)
                 continue
-            is_of_format_2 = list(files) != receipt.files  # which knew no sizes, and no types
+            is_of_format_2 = OLDER in self.folder.description  # which did not record types
             if is_of_format_2 and not destination.is_made_of(part, self.reader.blocks(part), files):
                 raise self.folder.input_changed()
             retry = Retry.of(

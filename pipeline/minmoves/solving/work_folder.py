@@ -125,12 +125,13 @@ def open_work_folder(
     old = matching_description(place, description)
     solver_revision = min(solver_revision, (old or {}).get("solver_revision", solver_revision))
     description = description | {"solver_revision": solver_revision}
+    stored = description
     if older := older_of(old):
-        description[OLDER] = older
-    if description != old:
-        operations.write_whole(
-            place / DESCRIPTION, json.dumps(description, indent=2).encode(), place
-        )
+        description = description | {OLDER: older}
+        # Nothing says yet that these are the types with which that run began.
+        stored = {key: value for key, value in description.items() if key != "columns"}
+    if stored != old:
+        operations.write_whole(place / DESCRIPTION, json.dumps(stored, indent=2).encode(), place)
     is_described = old is not None or not work_files.parts_begun(files_under(place))
     folder = WorkFolder(place.absolute(), str(place), description, is_described)
 

@@ -27,6 +27,7 @@ class Source:
     time_unit: str | None = None  # for Parquet's INT96 timestamps; None to go by its own values
     groups: range | None = None  # Parquet's row groups, if not all
     stamp: tuple[int, int] | None = None  # as it was when the input was planned
+    footer_digest: bytes | None = None  # Parquet's, likewise
     rows: int | None = None  # by its dataset's manifest
     listed: PartFile | None = None  # what that manifest says of this file
     partitioned: Partitioned | None = None  # the path is then the dataset's

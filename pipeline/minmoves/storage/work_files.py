@@ -72,6 +72,13 @@ def clear_parts(work: Place, is_wanted: Callable[[int], bool] = lambda _: True) 
     remove_files(work, [match[0] for match in matches if is_wanted(int(match[1]))])
 
 
+def clear_share(work: Place, share: int) -> None:
+    """Remove a share's token, and the drafts of its records."""
+    own = (share_record(share), change_record(share), owner_name(share))
+    drafts = tuple(f"{name}.{DRAFT}" for name in own)
+    remove_files(work, [n for n in files_under(work) if n == own[-1] or n.startswith(drafts)])
+
+
 def clear_run(work: Place, kept: Iterable[str] = ()) -> None:
     """Remove all of our files but those named. A change record is left to its change-over."""
     clear_parts(work)
