@@ -39,10 +39,16 @@ from sleeping import SleepingTask
 
 MILLION, ROUNDS, MANY_WORKERS = 1_000_000, 5, 64
 HERE = Path(__file__).resolve().parent
+# Ray's start costs the driver far more than the rows do, so it is left out.
 DRIVER_SECONDS = """
-import sys, time, minmoves
-minmoves.solve_file(sys.argv[1], sys.argv[2], workers=2, overwrite=True)
-print(time.process_time())
+import shutil, sys, time, minmoves
+from minmoves.execution.ray_session import private_instance
+with private_instance(2):
+    for boards in sys.argv[2:]:
+        shutil.rmtree(sys.argv[1], ignore_errors=True)
+        began = time.process_time()
+        minmoves.solve_file(boards, sys.argv[1], workers=2, overwrite=True)
+print(time.process_time() - began)
 """
 Figures = Iterator[tuple[str, object]]
 
@@ -56,20 +62,17 @@ def boards(puzzle: str, size: str, millions: int) -> str:
 
 def driver(options: argparse.Namespace) -> Figures:
     def microseconds_a_row(python: object, output: str) -> float:
-        runs = (
-            measure(python, "-c", DRIVER_SECONDS, boards("flood", "8x8", n), output)
-            for n in (1, 10)
-        )
-        small, large = (float(run.out) for run in runs)
-        return (large - small) / 9
+        inputs = (boards("flood", "8x8", millions) for millions in (1, 5))
+        return float(measure(python, "-c", DRIVER_SECONDS, output, *inputs).out) / 5
 
-    ours = microseconds_a_row(sys.executable, "out/")
-    yield "The driver's processor time a row, 8x8 (us)", ours
-    if options.baseline:
-        yield (
-            "The baseline's (us)",
-            microseconds_a_row(options.baseline.with_name("python"), "old/"),
-        )
+    pythons = [
+        sys.executable,
+        *([options.baseline.with_name("python")] if options.baseline else []),
+    ]
+    runs = [[microseconds_a_row(python, "out/") for python in pythons] for _ in range(ROUNDS)]
+    names = ("The driver's processor time a row, 8x8 (us)", "The baseline's (us)")
+    for name, own in zip(names, zip(*runs, strict=True), strict=False):
+        yield name, f"{median(own):.3g} ({min(own):.3g} to {max(own):.3g})"
     yield "To a file (us)", microseconds_a_row(sys.executable, "out.parquet")
 
 
