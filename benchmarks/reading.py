@@ -21,7 +21,9 @@ from common import (
     solve_command,
 )
 from minmoves.formats.objects import as_table
-from minmoves.tables.submissions import Convention, answers_in
+from minmoves.grading.extraction import Vocabulary
+from minmoves.grading.submissions import answers_in
+from minmoves.settings.commands import Grading
 from minmoves_solvers.codec.decoding import decode
 
 MILLION = 1_000_000
@@ -68,7 +70,7 @@ def extraction_seconds(reply: str) -> float:
     table, times = pa.record_batch({"moves": [reply]}), []
     for _ in range(3):
         began = time.perf_counter()
-        answers_in(table, Convention(extracts=True), set())
+        answers_in(table, Grading(extract=True), Vocabulary())
         times.append(time.perf_counter() - began)
     return min(times)
 

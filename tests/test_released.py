@@ -36,7 +36,7 @@ def test_datasets(version, name):
 @each_with("certificates")
 def test_certificates(version):
     shutil.copytree(version / "certificates", "kept")
-    with mock.patch("minmoves.solving.minimality.certificate_for", side_effect=AssertionError):
+    with mock.patch("minmoves.proving.minimality.certificate_for", side_effect=AssertionError):
         run = succeeds("verify", "kept/results.csv", "--minimal", "--certificates", "kept")
     assert "no shorter solution for 2 rows" in run.err
 

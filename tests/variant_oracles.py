@@ -51,22 +51,22 @@ def fewest_presses_of_every_board(wiring, cells, states):
     return fewest
 
 
-def flood_labels(board, stencil, wraps, goal):
+def flood_labels(board, stencil, wraps, goal, start=0):
     cells = tuple(value for row in board for value in row)
     touching = [reached(stencil, wraps, board, cell) for cell in range(len(cells))]
 
     def area(is_inside):
-        found = [0]
+        found = [start]
         for cell in found:
             found += [at for at in touching[cell] if at not in found and is_inside(at)]
         return found
 
     def played(state, colour):
-        own = area(lambda at: state[at] == state[0])
+        own = area(lambda at: state[at] == state[start])
         return tuple(colour if at in own else value for at, value in enumerate(state))
 
     def is_won(state):
-        return set(state) - {-1} == {state[0] if goal is None else goal}
+        return set(state) - {-1} == {state[start] if goal is None else goal}
 
     if len(area(lambda at: True)) < sum(value >= 0 for value in cells):
         return None, 0, None
@@ -77,6 +77,6 @@ def flood_labels(board, stencil, wraps, goal):
             return length, sum(won.values()), sorted({first for _, first in won} - {None})
         following = Counter()
         for (state, first), number in ways.items():
-            for colour in colours - {state[0]}:
+            for colour in colours - {state[start]}:
                 following[played(state, colour), colour if first is None else first] += number
         ways, length = following, length + 1

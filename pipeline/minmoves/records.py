@@ -26,6 +26,10 @@ class Answer:
     else:
         best_moves = solutions = None
 
+    def __repr__(self) -> str:
+        names = [*self.__match_args__, *(n for n in ("best_moves", "solutions") if n in vars(self))]
+        return f"Answer({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+
     def _repr_png_(self) -> bytes | None:
         """For notebooks."""
         draw: Callable[[Answer], bytes] | None = vars(self).get("_draw")

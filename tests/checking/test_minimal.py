@@ -27,7 +27,8 @@ def padded(table, padding):
 
 @pytest.mark.slow
 def test_the_sample_is_confirmed():
-    assert "1,000" in succeeds("verify", ROOT / "data/sample-answers.parquet", "--minimal").err
+    said = succeeds("verify", ROOT / "data/sample-answers.parquet", "--minimal").err
+    assert "finds no shorter solution for 1,000 rows" in said
 
 
 @pytest.mark.parametrize("puzzle", ["flood", "flip", "lights-out", "fridge"])

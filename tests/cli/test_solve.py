@@ -15,7 +15,7 @@ import minmoves
 from minmoves.cli.progress import _Pace
 from minmoves.formats import batches
 from minmoves.settings.job import Job
-from minmoves.solving.job_file import read_job_file
+from minmoves.settings.job_file import settings_in
 from processes import MINMOVES, finished
 from support import (
     ROOT,
@@ -208,7 +208,8 @@ def test_a_bad_job_file(text, cause):
 
 @pytest.mark.parametrize(("name", "seconds"), [("example", 60), ("laptop", 20), ("cluster", 600)])
 def test_the_shipped_job_files_load(name, seconds):
-    assert Job(**read_job_file(ROOT / "configs" / f"{name}.toml")).time_limit == seconds
+    path = ROOT / "configs" / f"{name}.toml"
+    assert Job(**settings_in(path.read_text(), path)).time_limit == seconds
 
 
 COMMANDS = [

@@ -6,7 +6,7 @@ from unittest import mock
 import numpy as np
 
 import minmoves
-from minmoves.solving.compiling import compile_everything
+from minmoves.api.compiling import compile_everything
 from minmoves_solvers.native import cache
 
 compile_everything()

@@ -31,6 +31,7 @@ from storage.stored import files_in, ids_in, write_input
 from support import cli, write
 
 DATASET, FILE = "ds/", "out.csv"
+STRANGERS = ["ds/notes.txt", "ds/_old=1/part-00000000.parquet", "ds/k=a/x.md"]
 FLAGS = st.lists(
     st.sampled_from(
         [
@@ -51,8 +52,9 @@ STOPS = st.none() | st.tuples(st.integers(1, 30), st.booleans())
 
 def read(output):
     """A folder that is no dataset may well be read as a collection of the strangers in it."""
-    has_only_strangers = Path("ds/size=5").exists() and not Path("ds/_minmoves.json").exists()
-    return None if output == DATASET and has_only_strangers else ids_in(output)
+    has_strangers = any(Path(name).exists() for name in (*STRANGERS, "ds/size=5"))
+    is_a_collection = has_strangers and not Path("ds/_minmoves.json").exists()
+    return None if output == DATASET and is_a_collection else ids_in(output)
 
 
 class Killed(BaseException):
@@ -194,7 +196,7 @@ class CarelessUser(RuleBasedStateMachine):
         found = read(DATASET)
         assert found in (None, self.holds[DATASET]), "a damaged part is read"
 
-    @rule(name=st.sampled_from(["ds/notes.txt", "ds/_old=1/part-00000000.parquet", "ds/k=a/x.md"]))
+    @rule(name=st.sampled_from(STRANGERS))
     def drop_a_stranger(self, name):
         self.precious[name] = write(name, self.precious["in.parquet"]).read_bytes()
 

@@ -60,6 +60,11 @@ class Memo:
         results.solve_ns.array[cached] = 0
         return results, cached
 
+    def forget(self, group: Group) -> None:
+        for key in group.keys().to_pylist() if self._entries else ():
+            if (entry := self._entries.pop(key, None)) is not None:
+                self._room += len(key) + len(entry.moves) + _BYTES_PER_ENTRY
+
     def _recall(self, key: bytes, results: Results, index: int) -> None:
         if (entry := self._entries.get(key)) is not None:
             self._entries.move_to_end(key)

@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from minmoves_solvers.codec.columns import to_mask
-from minmoves_solvers.codec.decoding import KNOWN_LENGTH, decode
+from minmoves_solvers.codec.decoding import decode
 from minmoves_solvers.codec.group import Group
 from minmoves_solvers.codec.pieces import (
     PIECE_SCHEMA,
@@ -40,6 +40,7 @@ class Shard:
     slice_seconds: float = 0  # boards not reached in this time are handed back; 0 for all
     may_compile: bool = True
     labels: tuple[str, ...] = ()
+    known_lengths: pa.Array | None = None  # null for unsolvable; with these, nothing is solved
 
     def __call__(self) -> "Report":
         return solve_shard(self)
@@ -54,7 +55,7 @@ class Report:
     busy_seconds: float = 0
     solver_seconds: float = 0
     loading_seconds: float = 0  # for kernels; apart, since it says nothing of what boards cost
-    needs_compiling: bool = False
+    needs_compiling: bool = False  # if so, the shard was left off at a kernel that is not there
 
 
 class _ColdCacheError(Exception):
@@ -84,28 +85,44 @@ def _solve(shard: Shard, meter: Meter) -> Report:
     if decoded.problems or not decoded.groups:
         rows = shard.rows[list(decoded.problems)]
         pieces.append(unanswered(rows, "invalid", list(decoded.problems.values()), worker))
+    needs_compiling = False
     for group in _in_small_parts(decoded.groups) if shard.labels else decoded.groups:
         # The meter sees only searches, and not the time spent on plans and labels.
         spent = time.perf_counter() - started_at - (cache.seconds_spent() - loaded_before)
         if pieces and (meter.is_used_up() or spent * 1e9 > 2 * meter.slice_ns):
             break
-        rows = shard.rows[group.positions]
-        if KNOWN_LENGTH in shard.boards.schema.names:
-            piece = _as_known(rows, group.rows_of(shard.boards[KNOWN_LENGTH]), worker)
-        else:
-            results, cached = memo.solve(group, meter)
-            outcomes = results.outcome.array
-            piece = answered(rows, results, cached, shard.limits, worker)
-            slow_rows.append(rows[outcomes == DEFERRED])
-            if not (finished := (outcomes != PENDING) & (outcomes != DEFERRED)).all():
-                piece, group = piece.filter(pa.array(finished)), group.subset(finished)
-        pieces.append(
-            with_labels(piece, group, shard.labels, shard.limits) if shard.labels else piece
-        )
+        try:
+            piece, deferred = _solve_group(shard, group, meter, memo, worker)
+        except _ColdCacheError:
+            # These boards will come again, and must not then pass for copies of themselves.
+            memo.forget(group)
+            needs_compiling = True
+            break
+        pieces.append(piece)
+        slow_rows.append(deferred)
     piece = joined_pieces(pieces)
     loading = cache.seconds_spent() - loaded_before
-    busy = time.perf_counter() - started_at - loading
-    return Report(piece, np.concatenate(slow_rows), busy, meter.spent_ns() / 1e9, loading)
+    busy, solving = time.perf_counter() - started_at - loading, meter.spent_ns() / 1e9
+    return Report(piece, np.concatenate(slow_rows), busy, solving, loading, needs_compiling)
+
+
+def _solve_group(
+    shard: Shard, group: Group, meter: Meter, memo: Memo, worker: str
+) -> tuple[pa.RecordBatch, NDArray[np.int64]]:
+    """Give the piece of the boards that were finished, and the rows of those that were too slow."""
+    rows = shard.rows[group.positions]
+    if shard.known_lengths is not None:
+        piece, deferred = _as_known(rows, group.rows_of(shard.known_lengths), worker), rows[:0]
+    else:
+        results, cached = memo.solve(group, meter)
+        outcomes = results.outcome.array
+        piece = answered(rows, results, cached, shard.limits, worker)
+        deferred = rows[outcomes == DEFERRED]
+        if not (finished := (outcomes != PENDING) & (outcomes != DEFERRED)).all():
+            piece, group = piece.filter(pa.array(finished)), group.subset(finished)
+    return with_labels(
+        piece, group, shard.labels, shard.limits
+    ) if shard.labels else piece, deferred
 
 
 def _in_small_parts(groups: list[Group]) -> Iterator[Group]:

@@ -1,75 +1,39 @@
-"""The other commands from Python. A table goes by way of a temporary file."""
+"""The other commands from Python. Each takes a table wherever its command takes a file."""
 
-import itertools
 import os
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
+from minmoves.api.boundary import called_from_python
 from minmoves.records import Grades
-from minmoves.settings.declaration import settings_of, taking
-from minmoves.settings.job import Job, Labelling, Pair, PathName, Running
-from minmoves.settings.process_limits import within_limits
+from minmoves.settings.commands import Generating, Grading, Verifying
+from minmoves.settings.declaration import taking
+from minmoves.settings.job import Labelling, Running
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from minmoves.storage.sources import Input
 
 
 def _silently(*_: object) -> None:
     pass
 
 
-class _Files:
-    def __init__(self, folder: str) -> None:
-        self._names = (f"{folder}/table {number}.parquet" for number in itertools.count(1))
+def as_input(table: Any, keyword: str, column: str = "board") -> "Input":
+    """Give a path as it is, and name a table for the keyword that it came by."""
+    from minmoves.formats.objects import as_table
+    from minmoves.storage.sources import InMemory
 
-    def fresh(self) -> str:
-        return next(self._names)
-
-    def of(self, table: Any, column: str = "board") -> str:
-        import pyarrow.parquet as pq
-
-        from minmoves.formats.objects import as_table
-
-        if isinstance(table, str | PathLike):
-            return str(os.fspath(table))
-        pq.write_table(as_table(table, column), path := self.fresh())
-        return path
-
-    def read(self, path: str) -> "pa.Table":
-        import pyarrow.parquet as pq
-
-        return pq.read_table(path).replace_schema_metadata(None)
-
-
-@contextmanager
-def _files() -> Iterator[_Files]:
-    with within_limits(), tempfile.TemporaryDirectory(prefix="minmoves.") as folder:
-        yield _Files(folder)
+    if isinstance(table, str | PathLike):
+        return str(os.fspath(table))
+    return InMemory(f"the table `{keyword}`", as_table(table, column))
 
 
 @dataclass
-class _Generate(Running):
+class _Generate(Generating, Running):
     puzzle: str
-    _: KW_ONLY
-    size: Pair | None = None
-    count: int | None = None
-    seed: int | None = None
-    all: bool = False
-    colors: int | None = None
-    solvable: bool = False
-    length: str | int | range | tuple[int, int] | None = None
-    balanced: bool = False
-    up_to_symmetry: bool = False
-    unique: bool = False
-    split: str | Mapping[str, float] | None = None
-    exclude: Any = ()
-    id_prefix: str | None = None
-    shuffle: bool = False
-    like: Any = None
 
 
 @taking(_Generate)
@@ -78,83 +42,70 @@ def generate(call: _Generate) -> "pa.Table":
 
     `like` is a table or a path; `exclude` is one of those, or a list of them.
     """
-    options = dict(vars(call))
-    job = Job(**{name: options.pop(name) for name in settings_of(Running)})
-    with _files() as files:
-        from minmoves.generating.generate import write_set
+    with called_from_python():
+        import pyarrow as pa
+
+        from minmoves.generating.generate import generated
         from minmoves.generating.request import request_for
 
-        excluded = call.exclude if isinstance(call.exclude, list | tuple) else [call.exclude]
-        options |= {"every": options.pop("all"), "colours": options.pop("colors")}
-        options |= {"exclude": list(map(files.of, excluded))}
-        options |= {"like": None if call.like is None else files.of(call.like)}
-        write_set(request_for(**options), job, path := files.fresh(), None, _silently)
-        return files.read(path)
+        like = None if call.like is None else as_input(call.like, "like")
+        call = replace(
+            call, like=like, exclude=[as_input(each, "exclude") for each in call.exclude]
+        )
+        return pa.Table.from_batches(
+            list(generated(request_for(call.puzzle, call), call, _silently))
+        )
 
 
 @dataclass
-class _Verify(Running):
+class _Verify(Verifying, Running):
     results: Any
-    _: KW_ONLY
-    against: Any = None
-    expect: str | None = None
-    minimal: bool = False
-    sample: int | None = None
-    seed: int = 0
-    certificates: PathName | None = None
 
 
 @taking(_Verify)
 def verify(call: _Verify) -> dict[str, Any]:
     """Check a result table or file, and return what `minmoves verify --json` prints."""
     failures: list[str] = []
-    with _files() as files:
-        from minmoves.checking.verify import verify
-        from minmoves.solving.minimality import minimality_of
+    with called_from_python():
+        from minmoves.proving.verify import verify_with_proofs
 
-        folder = None if call.certificates is None else os.fspath(call.certificates)
-        also = minimality_of(call, call.sample, call.seed, folder, is_wanted=call.minimal)
-        against = None if call.against is None else files.of(call.against)
-        found = verify(
-            files.of(call.results), against, call.expect, call, failures.append, _silently, also
+        call = replace(
+            call, against=None if call.against is None else as_input(call.against, "against")
         )
+        results = as_input(call.results, "results")
+        found = verify_with_proofs(results, call, call, failures.append, _silently)
     return found.as_json() | {"failures": failures}
 
 
-def grade(
-    results: Any,
-    answers: Any,
-    *,
-    answer_column: str = "moves",
-    moves: Literal["cell", "row-col", "grid"] | None = None,
-    base: int = 0,
-    extract: bool = False,
-    by: str | Sequence[str] = (),
-    pass_at: int | str | Sequence[int] = (),
-) -> Grades:
+@dataclass
+class _Grade(Grading):
+    results: Any
+    answers: Any
+
+
+@taking(_Grade)
+def grade(call: _Grade) -> Grades:
     """Judge answers by playing them, as `minmoves grade` does.
 
     Each of the two is a table or a path; the answers may also be a plain list, one a board.
     """
-    with _files() as files:
+    with called_from_python():
         import pyarrow as pa
 
-        from minmoves.checking.grade import Grader
-        from minmoves.tables.submissions import Convention
+        from minmoves.grading.grader import Grader
 
-        convention = Convention(moves, base, answer_column, extract)
-        paths = [files.of(answers, answer_column)]
-        grader = Grader(files.of(results), paths, convention, by, pass_at)
+        answers = as_input(call.answers, "answers", call.answer_column)
+        grader = Grader(as_input(call.results, "results"), [answers], call)
         table = pa.Table.from_batches(list(grader.graded()), grader.schema)
     return Grades(table, grader.score())
 
 
 def stats(results: Any) -> dict[str, Any]:
-    """The figures of a result table or file, as `minmoves stats --json` prints them."""
-    with _files() as files:
+    """Give the figures of a result table or file, as `minmoves stats --json` prints them."""
+    with called_from_python():
         from minmoves.reporting.stats import gather_stats
 
-        return gather_stats(files.of(results), Running(), _silently)
+        return gather_stats(as_input(results, "results"), Running(), _silently)
 
 
 @dataclass
@@ -164,10 +115,11 @@ class _Steps(Running, Labelling):
 
 @taking(_Steps)
 def steps(call: _Steps) -> "pa.Table":
-    """Each position along each optimal solution, as `minmoves steps` writes them."""
-    job = Job(**{name: value for name, value in vars(call).items() if name != "results"})
-    with _files() as files:
-        from minmoves.solving.steps import write_steps
+    """Give each position along each optimal solution, as `minmoves steps` writes them."""
+    with called_from_python():
+        import pyarrow as pa
 
-        write_steps(files.of(call.results), path := files.fresh(), job, _silently)
-        return files.read(path)
+        from minmoves.generating.steps import stepping
+
+        with stepping(as_input(call.results, "results"), call, call.labels, _silently) as found:
+            return pa.Table.from_batches(list(found.batches()), found.schema)

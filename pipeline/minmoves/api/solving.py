@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from minmoves.api.boundary import called_from_python, with_keywords
 from minmoves.errors import InputError
 from minmoves.records import Answer, Summary
 from minmoves.settings.declaration import settings_of, taking
@@ -24,7 +25,6 @@ from minmoves.settings.job import (
     Running,
     TableNotation,
 )
-from minmoves.settings.process_limits import within_limits
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -53,7 +53,7 @@ def solve_board(call: _SolveBoard) -> Answer:
     if row is None:
         row = solve([call.board], engine="inline", **_without(call, "board")).to_pylist()[0]
         if row["status"] == "invalid":
-            raise InputError(row["message"])
+            raise InputError(with_keywords(row["message"]))
     answer = Answer(*(row[name] for name in Answer.__match_args__))
     vars(answer).update({name: row[name] for name in call.labels}, _draw=partial(_drawn, call))
     return answer
@@ -67,7 +67,7 @@ def _answered_briefly(call: _SolveBoard) -> dict[str, Any] | None:
         call.labels,
         call.node_limit,
         call.memory_limit,
-        call.buttons,
+        call.buttons is not None,
     )
     if any(options) or isinstance(call.start, str) or not isinstance(call.puzzle, str):
         return None
@@ -86,7 +86,7 @@ def _answered_briefly(call: _SolveBoard) -> dict[str, Any] | None:
 
 @cache
 def _short_way() -> "Callable[..., Brief | None]":
-    with within_limits():
+    with called_from_python():
         from minmoves_solvers.one_board import solve_briefly
 
     return solve_briefly
@@ -120,11 +120,11 @@ def play(call: _Play) -> str | list[list[int]]:
 
     Raises InputError if this is not a board, or a move is not allowed.
     """
-    with within_limits():
+    with called_from_python():
         from minmoves.checking.playing import board_after
 
-        rows, text = board_after(_as_row(call.board, call), list(call.moves))
-    return text if isinstance(call.board, str) else rows
+        row, as_text = _as_row(call.board, call), isinstance(call.board, str)
+        return board_after(row, list(call.moves), as_text=as_text)
 
 
 def _as_row(board: Board, call: _SolveBoard | _Play) -> "pa.RecordBatch":
@@ -151,7 +151,7 @@ def solve(call: _Solve) -> "pa.Table":
     has started Ray, that instance is used and left running.
     """
     job = Job(**_without(call, "table", "buttons"))
-    with within_limits():
+    with called_from_python():
         from minmoves.solving.in_memory import solve_table
 
         return solve_table(call.table, job, call.buttons)
@@ -170,7 +170,7 @@ def solve_file(call: _SolveFile) -> Summary:
     The output appears whole or not at all. After an interruption, the same call resumes.
     """
     job = Job(**vars(call))
-    with within_limits():
+    with called_from_python():
         from minmoves.solving.solve import run_job
 
         return run_job(job)

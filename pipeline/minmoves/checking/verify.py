@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from minmoves.checking.labels import faults_in_labels
 from minmoves.checking.replay import faults_in
 from minmoves.errors import InputError
 from minmoves.execution.choice import open_engine
@@ -18,9 +19,11 @@ from minmoves.execution.engine import Engine
 from minmoves.execution.mapping import in_turn
 from minmoves.formats.column_names import find_column, no_column
 from minmoves.records import Progress
+from minmoves.settings.commands import Verifying
 from minmoves.settings.job import Running
+from minmoves.storage.sources import Input
 from minmoves.tables.plan import Part, PartReader, Plan
-from minmoves.tables.results import planned_results, read_results, results_of
+from minmoves.tables.results import own_labels, planned_results, read_results, results_of
 from minmoves.tables.tally import value_counts
 from minmoves_solvers.codec.columns import MISSING, NOT_WHOLE, is_among, to_mask, whole_numbers
 from minmoves_solvers.codec.decoding import decode
@@ -44,6 +47,9 @@ class Findings:
     met: int = 0  # expected lengths that equal the optimum
     asked: int | None = None  # rows for which a second proof was asked
     confirmed: int = 0
+    has_labels: bool = False
+    labels_confirmed: int = 0  # rows whose labels were worked out again
+    labels_unchecked: int = 0  # rows for which a limit prevented that
 
     def as_json(self) -> dict[str, Any]:
         counts = {status: self.statuses[status] for status in STATUSES}
@@ -53,6 +59,8 @@ class Findings:
             "agreed": self.agreed,
             "open_in_one": self.open_in_one,
             "met": self.met,
+            "labels_confirmed": self.labels_confirmed,
+            "labels_unchecked": self.labels_unchecked,
         }
         return {
             "rows": self.statuses.total(),
@@ -79,16 +87,16 @@ def row_label(results: pa.RecordBatch, position: int, row: int) -> str:
 
 
 def verify(
-    path: str,
-    against: str | None,
-    expect: str | None,
+    source: Input,
+    options: Verifying,
     running: Running,
     on_failure: Callable[[str], None],
     progress: Progress,
     also: Confirming | None = None,
 ) -> Findings:
-    findings = Findings(on_failure)
-    with planned_results(path) as plan, open_engine(running) as engine:
+    findings, path, expect = Findings(on_failure), str(source), options.expect
+    with planned_results(source) as plan, open_engine(running) as engine:
+        findings.has_labels = bool(own_labels(plan.schema.names))
         tasks = (
             (p.rows, partial(_check, plan.reader, plan.packed(p), path, expect)) for p in plan.parts
         )
@@ -101,8 +109,8 @@ def verify(
                 findings.report(failure)
         if also:
             also(plan, path, engine, findings, progress)
-        if against:
-            other = _Other(against)
+        if options.against is not None:
+            other = _Other(options.against)
             for part in plan.parts:
                 for first, results in results_of(plan.reader, plan.packed(part), path):
                     other.compare(results, first, findings)
@@ -117,7 +125,10 @@ def _check(
     findings = Findings(failures.append)
     for first, results in results_of(reader, part, path):
         findings.statuses.update(value_counts(results["status"]))
-        findings.fail(results, first, faults_in(results, decode(results)))
+        decoded = decode(results)
+        findings.fail(
+            results, first, faults_in_labels(results, decoded) | faults_in(results, decoded)
+        )
         if expect is not None:
             findings.fail(results, first, _against_expected(results, expect, path, findings))
     return failures, findings.statuses, findings.met
@@ -163,7 +174,7 @@ def _against_expected(
 class _Other:
     """A second result file, read in step with the first."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: Input) -> None:
         self._path = path
         self._batches = (batch for _, batch in read_results(path) if len(batch))
         self._held = next(self._batches, None)

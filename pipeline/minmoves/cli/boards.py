@@ -9,9 +9,11 @@ from typing import Annotated
 import typer
 
 from minmoves.cli import options, session
-from minmoves.cli.flags import Given, puzzle_names, with_flags_of
+from minmoves.cli.flags import Given, chosen, puzzle_names, with_flags_of
 from minmoves.cli.progress import progress_display, say_summary
 from minmoves.errors import UsageError
+from minmoves.settings.commands import Generating
+from minmoves.settings.declaration import settings_of
 from minmoves.settings.job import Job, Reading, Running
 from minmoves_solvers.core.wording import counted
 
@@ -29,10 +31,13 @@ def solve(
 
     Example: minmoves solve boards.parquet -o answers.parquet --puzzle flood
     """
-    from minmoves.solving.job_file import read_job_file, under_flags
+    from minmoves.settings.job_file import settings_in, under_flags
     from minmoves.solving.solve import run_job
+    from minmoves.storage.sources import Source
+    from minmoves.storage.text import short_text
 
-    job = Job(**under_flags(read_job_file(config) if config else {}, given))
+    from_file = settings_in(short_text(Source(str(config), config)), config) if config else {}
+    job = Job(**under_flags(from_file, given))
     session.announce_compiling()
     if as_json and job.output == "-":
         raise UsageError("--json and -o - would share standard output")
@@ -70,7 +75,7 @@ def convert(
     session.say(f"Wrote {counted(rows, 'row')} to {_named(output)}")
 
 
-@with_flags_of("overwrite", Running)
+@with_flags_of(Generating, "overwrite", Running)
 def generate(
     given: Given,
     puzzle: Annotated[
@@ -82,51 +87,6 @@ def generate(
         ),
     ],
     output: options.Output,
-    size: Annotated[str | None, typer.Option(metavar="RxC", help="Rows x columns.")] = None,
-    like: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="Take the size, holes and buttons from its first row."),
-    ] = None,
-    count: Annotated[int | None, typer.Option(min=1, metavar="N", help="How many boards.")] = None,
-    seed: Annotated[
-        int | None,
-        typer.Option(
-            min=0, max=2**64 - 1, metavar="S", help="The same seed always gives the same boards."
-        ),
-    ] = None,
-    every: Annotated[bool, typer.Option("--all", help="Every board of a small shape.")] = False,
-    colors: Annotated[
-        int | None, typer.Option(metavar="K", help="Flood-It's colours (default: 6).")
-    ] = None,
-    solvable: Annotated[bool, typer.Option("--solvable", help="Only solvable boards.")] = False,
-    length: Annotated[
-        str | None,
-        typer.Option(metavar="A..B", help="Only boards whose proven optimum is in this range."),
-    ] = None,
-    balanced: Annotated[
-        bool, typer.Option("--balanced", help="An equal share of each length.")
-    ] = False,
-    up_to_symmetry: Annotated[
-        bool,
-        typer.Option(
-            "--up-to-symmetry", help="Count rotations, reflections and recolourings as one board."
-        ),
-    ] = False,
-    unique: Annotated[
-        bool, typer.Option("--unique", help="Only boards with one shortest solution.")
-    ] = False,
-    split: Annotated[
-        str | None,
-        typer.Option(metavar="NAME=SHARE,...", help="Add a split column: train=0.8,test=0.2."),
-    ] = None,
-    exclude: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FILE", help="None of its boards, nor their twins. May be repeated."),
-    ] = None,
-    id_prefix: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Put this before each id.")
-    ] = None,
-    shuffle: Annotated[bool, typer.Option("--shuffle", help="In a seeded order.")] = False,
     to: options.To = None,
 ) -> None:
     """Make a set of distinct boards.
@@ -136,25 +96,8 @@ def generate(
     from minmoves.generating.generate import write_set
     from minmoves.generating.request import request_for
 
-    job = Job(**given)
-    request = request_for(
-        puzzle,
-        size=size,
-        count=count,
-        seed=seed,
-        every=every,
-        length=length,
-        split=split,
-        like=like,
-        colours=colors,
-        solvable=solvable,
-        balanced=balanced,
-        up_to_symmetry=up_to_symmetry,
-        unique=unique,
-        exclude=exclude or (),
-        id_prefix=id_prefix,
-        shuffle=shuffle,
-    )
+    job = Job(**{name: given[name] for name in given.keys() - settings_of(Generating)})
+    request = request_for(puzzle, chosen(Generating, given))
     session.announce_compiling()
     with progress_display() as progress:
         made = write_set(request, job, output, to, progress)
@@ -176,7 +119,7 @@ def compile_kernels() -> None:
 
     Example: minmoves compile
     """
-    from minmoves.solving.compiling import compile_everything
+    from minmoves.api.compiling import compile_everything
 
     session.announce_compiling()
     compile_everything()

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -11,7 +11,13 @@ from minmoves.settings.declaration import Setting, settings_of
 from minmoves.settings.job import Job
 from minmoves.settings.values import ENGINES
 
+Group = TypeVar("Group")
 Given = dict[str, Any]  # the settings that were given, by name
+
+
+def chosen(group: type[Group], given: Given) -> Group:
+    """Make a group of those given settings that belong to it."""
+    return group(**{name: given[name] for name in settings_of(group) if name in given})
 
 
 def puzzle_names() -> list[str]:
@@ -56,7 +62,7 @@ def _parameter(setting: Setting[Any, Any]) -> inspect.Parameter:
     """Values stay text, so that a flag, a key and a keyword are refused in the same words."""
     kind = list[str] | None if setting.default == () else str | None if setting.metavar else bool
     flag = typer.Option(
-        *(setting.flags or [f"--{setting.name.replace('_', '-')}"]),
+        *(setting.flags or [setting.flag]),
         help=setting.help,
         metavar=setting.metavar or None,
         rich_help_panel=setting.panel,

@@ -10,15 +10,15 @@ from rich.style import Style
 from rich.table import Column, Table
 from rich.text import Text
 
-from minmoves.checking.grade import GRADES
 from minmoves.checking.verify import Findings
 from minmoves.cli.progress import duration, listed
 from minmoves.cli.session import say
 from minmoves.formats.as_text import json_text
 from minmoves.formats.judge_problems import PROBLEMS
 from minmoves.formats.registry import FORMATS
+from minmoves.grading.judging import GRADES
 from minmoves.reporting.frames import Frame, Storyboard
-from minmoves_solvers.core.wording import by_count, counted
+from minmoves_solvers.core.wording import by_count, counted, printable
 from minmoves_solvers.puzzles.options import HOLE
 from minmoves_solvers.puzzles.registry import PUZZLES
 
@@ -101,6 +101,12 @@ def say_findings(findings: Findings, against: str | None, expect: str | None) ->
         say("Not proven here: that a solution is the shortest. --minimal proves that too.")
     else:
         say(f"A second proof finds no shorter solution for {counted(findings.confirmed, 'row')}.")
+    if findings.has_labels and findings.asked is None:
+        say("The labels were only held to each row's own moves. --minimal works them out again.")
+    elif findings.has_labels:
+        say(f"The labels of {counted(findings.labels_confirmed, 'row')} came out the same again.")
+    if findings.labels_unchecked:
+        say(f"Not checked within the limits: those of {counted(findings.labels_unchecked, 'row')}.")
 
 
 def print_score(score: dict[str, Any]) -> None:
@@ -121,15 +127,25 @@ def print_score(score: dict[str, Any]) -> None:
         console.print(f"The longer answers waste {score['mean_gap']:.2f} moves on average.")
     if score["ungraded"]:
         rows = counted(score["ungraded"], "row")
-        console.print(f"Not graded, for want of a proven reference: {rows}.")
+        told = score["unproven_grades"]
+        of_these = f" Of these, {listed(told)}." * any(told.values())
+        console.print(f"Left out of the score, for want of a proven reference: {rows}.{of_these}")
+    if score["first_failing"]:
+        ids = ", ".join(printable(str(name))[:40] for name in score["first_failing"])
+        console.print(f"The first ids that fail: {ids}", soft_wrap=True)
 
 
 def _print_groups(console: Console, groups: list[dict[str, Any]]) -> None:
     ks = list(groups[0]["pass_at"])
-    table = _table(*groups[0]["by"], "boards", "samples", "optimal", *(f"pass@{k}" for k in ks))
+    table = _table(
+        *map(printable, groups[0]["by"]), "boards", "samples", "optimal", *(f"pass@{k}" for k in ks)
+    )
     for group in groups:
         table.add_row(
-            *(Text("-" if value is None else str(value)) for value in group["by"].values()),
+            *(
+                Text("-" if value is None else printable(str(value)))
+                for value in group["by"].values()
+            ),
             *(f"{group[name]:,}" for name in ("boards", "samples", "optimal")),
             *("-" if rate is None else f"{rate:.1%}" for rate in group["pass_at"].values()),
         )
@@ -145,9 +161,13 @@ def print_stats(stats: dict[str, Any]) -> None:
     console.print(f"{counted(stats['boards'], 'row')}: {listed(stats['counts'])}", style="bold")
     for group in stats["groups"]:
         _print_kind(console, group)
+    if not any(worker["worker"] for worker in stats["workers"]):
+        return
     workers = _table("worker", "boards", "solver time")
     for worker in stats["workers"]:
-        workers.add_row(worker["worker"], f"{worker['boards']:,}", duration(worker["solve_ns"]))
+        workers.add_row(
+            printable(worker["worker"]), f"{worker['boards']:,}", duration(worker["solve_ns"])
+        )
     console.print()
     console.print(workers)
 
@@ -179,7 +199,7 @@ def _histogram(lengths: dict[str, int], block: str) -> Table:
 
 def print_story(story: Storyboard) -> None:
     console = _console()
-    console.print(story.headline, style="bold")
+    console.print(printable(story.headline), style="bold")
     console.print()
     frames = [_frame_text(story, frame) for frame in story.frames]
     if 3 * story.frames[0].cells.shape[1] < console.width:
@@ -187,12 +207,12 @@ def print_story(story: Storyboard) -> None:
     else:  # wrapping would scramble the board
         console.print(*frames, sep="\n\n", soft_wrap=True)
     words = [f"{story.symbols[value]} is {word}" for value, word in story.legend.items() if word]
-    console.print(f"\n{story.note}" + f" {', '.join(words)}." * bool(words))
+    console.print("\n" + printable(story.note + f" {', '.join(words)}." * bool(words)))
 
 
 def _frame_text(story: Storyboard, frame: Frame) -> Text:
     """Each cell shows its symbol, and a marked one brackets, so that colour is never needed."""
-    text = Text(frame.caption, no_wrap=True)
+    text = Text(printable(frame.caption), no_wrap=True)
     for row, (values, marks) in enumerate(
         zip(frame.cells.tolist(), frame.marked.tolist(), strict=True)
     ):
@@ -200,7 +220,7 @@ def _frame_text(story: Storyboard, frame: Frame) -> Text:
         for value, is_marked in zip(values, marks, strict=True):
             ink, paper = Color.from_rgb(*story.ink_on(value)), Color.from_rgb(*story.colours[value])
             style = Style(color=ink, bgcolor=paper)
-            symbol = story.symbols[value]
+            symbol = printable(story.symbols[value])
             text.append(
                 f"[{symbol}]" if is_marked else f" {symbol} ", None if value == HOLE else style
             )

@@ -7,58 +7,32 @@ from typing import Annotated
 import typer
 
 from minmoves.cli import options, session
-from minmoves.cli.flags import Given, with_flags_of
+from minmoves.cli.flags import Given, chosen, with_flags_of
 from minmoves.cli.progress import progress_display
 from minmoves.errors import UsageError
+from minmoves.settings.commands import Grading, Verifying
 from minmoves.settings.job import Job, Labelling, Notation, Running
-from minmoves_solvers.core.wording import counted
+from minmoves_solvers.core.wording import counted, printable
 
 
-@with_flags_of(Running)
-def verify(
-    given: Given,
-    results: options.Results,
-    against: Annotated[
-        str | None,
-        typer.Option(metavar="OTHER_RESULTS", help="Compare statuses and lengths, row by row."),
-    ] = None,
-    expect: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="Compare with your own lengths, such as par."),
-    ] = None,
-    minimal: Annotated[
-        bool, typer.Option("--minimal", help="Also prove that no shorter solution exists.")
-    ] = False,
-    sample: Annotated[
-        int | None, typer.Option(metavar="N", help="Prove that for so many rows only.")
-    ] = None,
-    seed: Annotated[int, typer.Option(metavar="S", help="Chooses the sample.")] = 0,
-    certificates: Annotated[
-        str | None,
-        typer.Option(metavar="FOLDER", help="Keep the proofs there, or check those that are."),
-    ] = None,
-    as_json: options.Json = False,
-) -> None:
+@with_flags_of(Verifying, Running)
+def verify(given: Given, results: options.Results, as_json: options.Json = False) -> None:
     """Check a result file by the rules alone. Each failure is a line on standard output.
 
     Example: minmoves verify answers.parquet --expect par
     """
-    from minmoves.checking.verify import verify
+    verifying, running = chosen(Verifying, given), chosen(Running, given)
     from minmoves.cli.reports import print_json, say_findings
+    from minmoves.proving.verify import verify_with_proofs
 
     session.announce_compiling()
     failures: list[str] = []
-    on_failure = failures.append if as_json else typer.echo
-    running, also = Running(**given), None
-    if minimal or sample is not None or certificates is not None:
-        from minmoves.solving.minimality import minimality_of
-
-        also = minimality_of(running, sample, seed, certificates, is_wanted=minimal)
+    on_failure = failures.append if as_json else lambda line: typer.echo(printable(line))
     with progress_display() as progress:
-        findings = verify(results, against, expect, running, on_failure, progress, also)
+        findings = verify_with_proofs(results, verifying, running, on_failure, progress)
     if as_json:
         print_json(findings.as_json() | {"failures": failures})
-    say_findings(findings, against, expect)
+    say_findings(findings, verifying.against, verifying.expect)
     raise typer.Exit(1 if findings.failures else 0)
 
 
@@ -68,20 +42,30 @@ def steps(given: Given, results: options.Results, output: options.Output) -> Non
 
     Example: minmoves steps answers.parquet -o positions.parquet --with best_moves
     """
-    from minmoves.solving.steps import write_steps
+    from minmoves.formats.parquet import with_metadata
+    from minmoves.formats.registry import table_writer
+    from minmoves.generating.steps import stepping
+    from minmoves.storage.output import whole_file
 
     session.announce_compiling()
-    with progress_display() as progress:
-        written, passed, unlabelled = write_steps(results, output, Job(**given), progress)
-    session.say(f"Wrote {counted(written, 'position')} to {output}")
-    if passed:
-        session.say(f"Passed over {counted(passed, 'row')} without an optimal solution.")
-    if unlabelled:
-        session.say(f"A limit struck the labels of {counted(unlabelled, 'position')}.")
-    raise typer.Exit(1 if unlabelled else 0)
+    job, write = Job(**given), table_writer(output)
+    with (
+        progress_display() as progress,
+        whole_file(output, [results], overwrite=job.overwrite) as file,
+        stepping(results, job, job.labels, progress) as found,
+    ):
+        write(found.batches(), with_metadata(found.schema), file)
+    session.say(f"Wrote {counted(found.positions, 'position')} to {output}")
+    if found.passed_over:
+        session.say(f"Passed over {counted(found.passed_over, 'row')} without an optimal solution.")
+    if found.unlabelled:
+        session.say(f"A limit struck the labels of {counted(found.unlabelled, 'position')}.")
+    raise typer.Exit(1 if found.unlabelled else 0)
 
 
+@with_flags_of(Grading, "overwrite")
 def grade(
+    given: Given,
     results: options.Results,
     answers: Annotated[
         list[str],
@@ -94,55 +78,28 @@ def grade(
         str | None,
         typer.Option("--output", "-o", metavar="OUT", help="Write the grade of each answer."),
     ] = None,
-    moves: Annotated[
-        str | None,
-        typer.Option(
-            metavar="cell|row-col|grid",
-            help="How presses are written. Without it, (1,2) and [[1,2]] are a row and a column.",
-        ),
-    ] = None,
-    base: Annotated[
-        int,
-        typer.Option(min=0, max=1, metavar="0|1", help="What rows, columns and cells count from."),
-    ] = 0,
-    answer_column: Annotated[
-        str, typer.Option(metavar="NAME", help="The column that holds the answers.")
-    ] = "moves",
-    extract: Annotated[
-        bool, typer.Option("--extract", help="Take the last answer from a longer text.")
-    ] = False,
-    by: Annotated[
-        str, typer.Option(metavar="COLUMN,...", help="Score by these, or by optimal_length.")
-    ] = "",
-    pass_at: Annotated[
-        str, typer.Option(metavar="K,...", help="The chance that one of K samples is optimal.")
-    ] = "",
     as_json: options.Json = False,
-    overwrite: options.Overwrite = False,
 ) -> None:
     """Judge someone else's answers by playing them. Exits with 1 unless all are optimal.
 
     Example: minmoves grade answers.parquet model.jsonl -o grades.csv
     """
-    from minmoves.checking.grade import Grader
     from minmoves.cli.reports import print_json, print_score
     from minmoves.formats.registry import table_writer
+    from minmoves.grading.grader import Grader
     from minmoves.storage.output import whole_file
-    from minmoves.tables.submissions import Convention
 
     if "-" in (results, output):
         raise UsageError("grade reads its results from a file, and -o must name one")
     session.announce_compiling()
-    convention = Convention(moves and moves.lower(), base, answer_column, extract)
-    grader = Grader(results, answers, convention, by, pass_at)
+    grader = Grader(results, answers, chosen(Grading, given))
     if output is None:
         deque(grader.graded(), maxlen=0)
     else:
-        with whole_file(output, [results, *answers], overwrite=overwrite) as file:
+        with whole_file(output, [results, *answers], overwrite="overwrite" in given) as file:
             table_writer(output)(grader.graded(), grader.schema, file)
-    score = grader.score()
-    (print_json if as_json else print_score)(score)
-    raise typer.Exit(0 if score["grades"]["optimal"] == score["graded"] + score["ungraded"] else 1)
+    (print_json if as_json else print_score)(grader.score())
+    raise typer.Exit(0 if grader.is_perfect else 1)
 
 
 @with_flags_of("engine", "workers", "address")

@@ -13,6 +13,8 @@ from contextlib import contextmanager, suppress
 from importlib.abc import MetaPathFinder
 from types import FrameType
 
+from minmoves_solvers.core.wording import printable
+
 _STOPPING = (signal.SIGINT, signal.SIGTERM)
 _LAST_SECONDS = 3.5  # of clearing up, after a second signal
 _heard: list[int] = []
@@ -86,7 +88,7 @@ def exit_if_stranded(ending: BaseException | None) -> None:
 
 def say(message: str) -> None:
     with suppress(OSError):  # nobody is listening any more
-        sys.stderr.write(f"{message}\n")
+        sys.stderr.write("\n".join([*map(printable, message.split("\n")), ""]))
         sys.stderr.flush()
 
 

@@ -43,11 +43,13 @@ _RAYLET_DIED = f"Ray's node process (the raylet) died; {_RESUME}"
 def ray_engine(running: Running) -> Iterator[Engine]:
     require_room_for_ray()
     with ExitStack() as stack:
-        memory_share = None
+        memory_share, turn = None, stack.enter_context(ExitStack())
+        turn.enter_context(ray_session.turn)
         if ray_session.is_running():
             import ray
 
-            if running.address not in (None, "auto", ray.get_runtime_context().gcs_address):
+            turn.close()  # it is the calling program's, which any number of threads may share
+            if running.address not in (None, "auto", ray_session.address_of(ray)):
                 raise RunError(
                     f"this program is already connected to a Ray other than {running.address}"
                 )
@@ -157,6 +159,7 @@ class RayEngine(Engine):
     def _send(self) -> None:
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+        ray_session.never_start_ray_from_this_thread()
         while not self._closed.is_set():
             with self._changed:
                 node = self._free_node() if self._chooses_nodes and self._waiting else None
@@ -231,9 +234,13 @@ class RayEngine(Engine):
         """Look up the nodes afresh, so that newcomers are used, and state our demand for more."""
         from ray.autoscaler.sdk import request_resources
 
-        stated, own_node = 0, self._ray.get_runtime_context().get_node_id()
+        ray_session.never_start_ray_from_this_thread()
+        stated, own_node = 0, None
         while not self._closed.is_set():
+            if not ray_session.is_running():
+                self._failure = RunError(f"the calling program has shut Ray down; {_RESUME}")
             with suppress(Exception):  # the silence will tell
+                own_node = own_node or self._ray.get_runtime_context().get_node_id()
                 alive = {n["NodeID"]: n["Resources"] for n in self._ray.nodes() if n["Alive"]}
                 if own_node not in alive:
                     self._failure = RunError(_RAYLET_DIED)

@@ -49,6 +49,27 @@ _HTTP2_SETTINGS = b"\4"
 stranded = threading.Event()  # Ray could not be left, and would hang an orderly exit too
 
 
+# Held for as long as a Ray that we started is up. A second thread must wait its turn: if it
+# borrowed that instance it would outlive it, and Ray would start another with its defaults.
+turn = threading.RLock()
+_this_thread = threading.local()
+
+
+def never_start_ray_from_this_thread() -> None:
+    """Ray starts itself, with its defaults, if it is called while no instance is up."""
+    from ray._private import auto_init_hook
+
+    _this_thread.is_ours = True
+    start = auto_init_hook.auto_init_ray
+    if start.__module__ != __name__:
+
+        def start_unless_ours() -> None:
+            if not getattr(_this_thread, "is_ours", False):
+                start()
+
+        auto_init_hook.auto_init_ray = start_unless_ours
+
+
 def is_running() -> bool:
     """Whether the calling program has a Ray of its own."""
     return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())
@@ -112,6 +133,11 @@ def private_instance(workers: int) -> Iterator[Any]:
         }
         with _in_own_process_groups(ray), _started(ray, options):
             yield ray
+
+
+def address_of(ray: Any) -> str:
+    """Ray's public way to ask would start an instance if the last had just ended."""
+    return str(ray._private.worker.global_worker.gcs_client.address)
 
 
 def private_folder(ray: Any) -> str:

@@ -24,7 +24,7 @@ from minmoves.errors import RunError
 from minmoves.execution.engine import CannotReachError, Engine, WorkerCrashedError, WorkerLostError
 from minmoves.execution.work import Errand, Work
 from minmoves.records import COMPILING
-from minmoves.settings.job import Labelling, Running
+from minmoves.settings.job import Running
 from minmoves_solvers.codec.pieces import unanswered
 from minmoves_solvers.core.limits import Limits
 from minmoves_solvers.shard import Report, Shard
@@ -58,6 +58,7 @@ class Usage:
 class Scheduler:
     engine: Engine
     running: Running
+    labels: tuple[str, ...] = ()
     usage: Usage = field(default_factory=Usage)
     driver: Engine | None = None  # for errands that only this machine can run
 
@@ -128,15 +129,21 @@ class Scheduler:
         seconds = min(max(_OVERRUN * share, _LEAST_SHARE), 2) * self.shard_seconds()
         if work.last_death:  # before a board takes the blame, the same task is tried without it
             work = work.split(0)[0]
-        labels = running.labels if isinstance(running, Labelling) else ()
         return Shard(
-            self._run, work.standing_alone(), work.rows, limits, seconds, self._may_compile, labels
+            self._run,
+            work.standing_alone(),
+            work.rows,
+            limits,
+            seconds,
+            self._may_compile,
+            self.labels,
+            work.known_lengths,
         )
 
     def learn(
         self, rows: int, busy_seconds: float, solver_seconds: float, *, shipped: bool
     ) -> None:
-        if isinstance(self.running, Labelling) and self.running.labels:
+        if self.labels:
             solver_seconds = busy_seconds  # the meter does not see their searches
         self._reported_at, rows = time.perf_counter(), max(1, rows)
         self.usage.busy_seconds += busy_seconds

@@ -18,19 +18,31 @@ class Work:
     rows: NDArray[np.int64]  # ascending
     deaths: int = 0  # of workers that had this one row alone
     last_death: str = ""  # set once there have been enough to suspect the board
+    known_lengths: pa.Array | None = None  # with these, the boards are only labelled
 
     @classmethod
     def of(cls, block: pa.RecordBatch, first_row: int) -> "Work":
         return cls(for_workers(block), np.arange(first_row, first_row + len(block)))
 
     def split(self, count: int) -> tuple["Work", "Work"]:
-        head = replace(self, boards=self.boards.slice(0, count), rows=self.rows[:count])
-        return head, replace(self, boards=self.boards.slice(count), rows=self.rows[count:])
+        known = self.known_lengths
+        head, rest = (
+            replace(
+                self,
+                boards=self.boards[some],
+                rows=self.rows[some],
+                known_lengths=None if known is None else known[some],
+            )
+            for some in (slice(count), slice(count, None))
+        )
+        return head, rest
 
     def only(self, rows: NDArray[np.int64]) -> "Work":
         if len(rows) == len(self.rows):
             return self
-        return Work(self.boards.take(np.searchsorted(self.rows, rows)), rows)
+        places = np.searchsorted(self.rows, rows)
+        known = None if self.known_lengths is None else self.known_lengths.take(places)
+        return Work(self.boards.take(places), rows, known_lengths=known)
 
     def standing_alone(self) -> pa.RecordBatch:
         """The boards, to be pickled: a slice would carry its whole parent."""

@@ -1,6 +1,7 @@
 """CSV and TSV. Arrow parses the rows; this module finds the header and guards the edges."""
 
 import csv
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -20,6 +21,8 @@ from minmoves.settings.job import Reading
 from minmoves.storage.sources import Source
 from minmoves.storage.text import MAX_LINE, count_lines, raw_chunks
 from minmoves_solvers.core.wording import counted
+
+log = logging.getLogger(__name__)
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50  # how far down the header may be
@@ -181,7 +184,11 @@ def _guarded(column: pa.Array) -> pa.Array:
         return pa.nulls(len(column), pa.string())
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         return column
-    return pc.replace_substring_regex(as_text(column), f"^({_FORMULA_START})", r"'\1")
+    text = as_text(column)
+    if b"\0" in (text.buffers()[2] or pa.py_buffer(b"")).to_pybytes():
+        log.warning("CSV cannot hold a NUL character, so it is written as \\x00")
+        text = pc.replace_substring(text, "\0", "\\x00")
+    return pc.replace_substring_regex(text, f"^({_FORMULA_START})", r"'\1")
 
 
 def _unguarded(text: pa.Array) -> pa.Array:

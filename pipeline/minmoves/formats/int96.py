@@ -25,7 +25,7 @@ def with_one_time_unit(sources: Sequence[Source]) -> Sequence[Source]:
         return sources
     needed: list[str | None] = [None] * len(sources)
     for place, source in enumerate(sources):
-        if source.rows is not None:  # a dataset of ours has none
+        if source.rows is not None or source.in_memory:  # a dataset of ours has none
             continue
         with source.open() as stream, suppress(pa.ArrowException, OSError):  # or it is not Parquet
             needed[place] = unit_needed(source, stream)

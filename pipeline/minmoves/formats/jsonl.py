@@ -51,11 +51,14 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
 
 def read_json(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
     """An array of objects, or objects one after another, over any number of lines."""
+    too_large = source.error(f"it is over {_MOST_JSON_BYTES >> 20} MB; save it as JSON Lines")
+    if source.stored_size() > _MOST_JSON_BYTES:
+        raise too_large
     parts, size = [], 0
     for _, part in plain_chunks(source, reading.encoding):
         parts.append(part)
         if (size := size + len(part)) > _MOST_JSON_BYTES:
-            raise source.error(f"it is over {_MOST_JSON_BYTES >> 20} MB; save it as JSON Lines")
+            raise too_large
     return _batches(source, reading, [_objects_in(source, "".join(parts))])
 
 

@@ -55,19 +55,37 @@ class _Fit:
         choices, encoding = self._layouts_of_most(), self._reading.encoding
         if len(choices) == 1 and len(set(self._widths)) == 1:
             return choices
-        judges = [n for n, p in PROBLEMS.items() if inputs.begins_like(p, self._source, encoding)]
-        if not judges and self._has_headers():
-            others = "".join(f"; --format {name} reads it without headers" for name in choices)
-            raise InputError(f"{self._misfit('sized')} (taking it as --format sized){others}")
-        return choices + judges
+        judges = [
+            name
+            for name, problem in PROBLEMS.items()
+            if self._puzzle is None or problem.puzzle == self._puzzle.name
+            if inputs.begins_like(problem, self._source, encoding)
+        ]
+        faults = {name: self._fault_as_judge(name) for name in judges}
+        others = "".join(f"; --format {name} reads it without headers" for name in choices)
+        if None not in faults.values():
+            for name, fault in faults.items():
+                raise InputError(f"{fault} (taking it as the input of {name}){others}")
+            if self._has_headers():
+                raise InputError(
+                    f"{self._misfit('sized')} (taking it as grids under sizes){others}"
+                )
+        return choices + [name for name in judges if faults[name] is None]
+
+    def _fault_as_judge(self, name: str) -> InputError | None:
+        try:
+            cases = inputs.read_cases(PROBLEMS[name], self._source, self._reading.encoding)
+            list(islice(cases, SAMPLED_LINES))
+        except InputError as error:
+            return error
+        return None
 
     def _misfit(self, layout: str) -> InputError | None:
         read = sized.boards if layout == "sized" else sized.board_with_start
         if layout == "sized-start" and self._puzzle and not self._puzzle.has_start:
             return self._source.error(f"{self._puzzle.name} has no start cell")
         try:
-            lines = sized.content(self._source, self._reading)
-            list(islice(read(self._source, self._reading, lines), SAMPLED_LINES // MAX_SIDE))
+            list(islice(read(self._source, self._reading), SAMPLED_LINES // MAX_SIDE))
         except InputError as error:
             return error
         return None

@@ -17,6 +17,7 @@ from minmoves.formats.batches import BLOCK_ROWS, MAX_COLUMNS, TOO_MANY_COLUMNS, 
 from minmoves.formats.format import Format
 from minmoves.formats.giant_cells import MAX_CELL_BYTES, TOO_LARGE, giant_cell
 from minmoves.formats.row_groups import bounded_batches, rows_a_batch
+from minmoves.formats.seams import refuse_a_seam
 from minmoves.settings.job import Reading
 from minmoves.storage.dataset_sources import source_of_part
 from minmoves.storage.datasets import Manifest, index_of, mark_in
@@ -57,6 +58,7 @@ def footer_of(source: Source) -> tuple[Source, Footer]:
         each = map(file.metadata.row_group, range(file.num_row_groups))
         groups = [(group.num_rows, rows_a_batch(group)) for group in each]
         size = file.metadata.serialized_size
+        _refuse_joined_files(source, stream, file.metadata)
         digest = hashlib.sha256(stream.read_at(size, stream.size() - size - 8)).digest()
         return replace(source, footer_digest=digest), Footer(file.schema_arrow, groups, digest)
 
@@ -171,6 +173,18 @@ def _check_footer(source: Source, metadata: pq.FileMetaData) -> None:
             for chunk in map(group.column, range(group.num_columns)):
                 if chunk.total_uncompressed_size > most:
                     raise source.error(f"the column {chunk.path_in_schema!r} {TOO_LARGE}")
+
+
+def _refuse_joined_files(source: Source, stream: pa.NativeFile, metadata: pq.FileMetaData) -> None:
+    """After `cat a b`, the footer is b's and points into a, and what follows is left unread."""
+    last = [metadata.row_group(metadata.num_row_groups - 1)] if metadata.num_row_groups else []
+    chunks = (group.column(at) for group in last for at in range(group.num_columns))
+    ends = (
+        (c.dictionary_page_offset or c.data_page_offset) + c.total_compressed_size for c in chunks
+    )
+    data_end, footer = max(ends, default=0), stream.size() - metadata.serialized_size - 8
+    if source.listed is None and footer - data_end > metadata.serialized_size // 2:
+        refuse_a_seam(source, stream, MAGIC, data_end, footer)
 
 
 def _rows_before(source: Source, metadata: pq.FileMetaData) -> int:

@@ -45,6 +45,8 @@ _BY_SUFFIX = {suffix: name for name, known in FORMATS.items() for suffix in know
 
 def detect_format(source: Source, reading: Reading) -> str:
     """Where it is not certain, the error names the choices."""
+    if source.in_memory:
+        return "arrow"
     if source.rows is not None or source.groups is not None:
         return "parquet"
     with source.open() as file:

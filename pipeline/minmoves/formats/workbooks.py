@@ -3,6 +3,7 @@
 import csv
 import io
 import logging
+import re
 import tempfile
 import warnings
 import zipfile
@@ -21,6 +22,7 @@ from minmoves.storage.sources import Source
 
 log = logging.getLogger(__name__)
 
+_FORMULA = re.compile(rb"[<:]f[ >/]")  # its tag in the XML
 _MOST_BYTES = 256 << 20  # unzipped
 _MOST_CELLS = 20_000_000  # a sheet; the empty ones before a far cell take no room in the file
 
@@ -49,16 +51,34 @@ def _sheets(source: Source, reading: Reading) -> Iterator[tuple[str, str]]:
         raise RunError('workbooks need openpyxl: in a clone, run pip install ".[xlsx]"') from None
     content = io.BytesIO(source.whole(_MOST_BYTES))
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > _MOST_BYTES:
+        archive = zipfile.ZipFile(content)
+        if sum(part.file_size for part in archive.infolist()) > _MOST_BYTES:
             raise source.error(f"unzipped, it is over {_MOST_BYTES >> 20} MB; save it as CSV")
+        has_formulas = any(_FORMULA.search(archive.read(name)) for name in archive.namelist())
         with warnings.catch_warnings(action="ignore"):  # about styles that it does not know
             book = openpyxl.load_workbook(content, read_only=True, data_only=True)
             texts = [(sheet.title, _as_csv(source, sheet, reading)) for sheet in book.worksheets]
+            for sheet, (title, text) in zip(book.worksheets, texts, strict=True):
+                if has_formulas and delimited.find_header(text, reading.board_column):
+                    written = openpyxl.load_workbook(content, read_only=True)[title]
+                    _require_saved_values(source, sheet, written)
     except MinmovesError:
         raise
     except Exception as error:  # openpyxl has no exception of its own for a damaged file
         raise source.error(f"it cannot be read as a workbook ({error})") from None
     yield from texts
+
+
+def _require_saved_values(source: Source, values: Any, written: Any) -> None:
+    """A program that writes formulas seldom works them out, and they would read as empty."""
+    written.reset_dimensions()
+    for saved_row, written_row in zip(values.iter_rows(), written.iter_rows(), strict=False):
+        for saved, cell in zip(saved_row, written_row, strict=False):
+            if cell.data_type == "f" and saved.value is None and saved.data_type == "n":
+                raise source.error(
+                    f"in the sheet {values.title!r}, the formula in {cell.coordinate} has no saved "
+                    "value; open the workbook in a spreadsheet and save it"
+                )
 
 
 def _as_csv(source: Source, sheet: Any, reading: Reading) -> str:

@@ -23,10 +23,8 @@ class Candidates:
         self._request, puzzle, shape = request, request.puzzle, request.shape
         self._values, repeats = request.values, False
         self._finish: Callable[[Cells], Cells] = lambda cells: cells
-        self.has_unsolvable = request.solvable and len(puzzle.invariants(*shape)) > 0
-        if (request.solvable or request.lengths or request.unique) and (
-            solvable := puzzle.solvable_boards(*shape)
-        ):
+        self.has_unsolvable = request.options.solvable and len(puzzle.invariants(*shape)) > 0
+        if request.wants_solvable and (solvable := puzzle.solvable_boards(*shape)):
             self.has_unsolvable = False
             shape, self._finish = (1, solvable.digits), solvable.completed
             repeats = solvable.may_repeat
@@ -34,7 +32,7 @@ class Candidates:
             shape, self._finish = (1, int((~request.holes).sum())), partial(_around, request.holes)
         self._drawn_shape = shape
         self.size: int = self._values ** (shape[0] * shape[1])
-        is_selective = bool(request.lengths) and request.count is not None
+        is_selective = bool(request.options.length) and request.options.count is not None
         can_scramble = len(puzzle.won_boards(*request.shape)) > 0
         self._scrambles = is_selective and can_scramble and self.size > _SCRAMBLED_ABOVE
         self.may_repeat = self._scrambles or repeats
@@ -51,11 +49,13 @@ class Candidates:
 
     def _between(self, first: int, stop: int) -> Cells:
         request, seed = self._request, self._request.seed
-        if self._scrambles and request.lengths:
+        if self._scrambles and request.options.length:
             most = request.puzzle.longest_solution(*request.shape)
-            presses = range(request.lengths.start, min(request.lengths.stop, most + 1))
+            presses = range(
+                request.options.length.start, min(request.options.length.stop, most + 1)
+            )
             return scrambled_boards(seed, request.puzzle, request.shape, presses, first, stop)
-        if request.count is None:
+        if request.options.count is None:
             return self._finish(all_boards(self._values, self._drawn_shape, first, stop))
         return self._finish(random_boards(seed, self._values, self._drawn_shape, first, stop))
 

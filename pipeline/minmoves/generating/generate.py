@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -29,28 +28,37 @@ _SHUFFLE_STREAM = 99
 
 
 def write_set(request: Request, job: Job, path: str, to: str | None, progress: Progress) -> int:
-    """Returns the number of boards."""
-    write, made = board_writer(path, to, "the generated set"), 0
+    """Write the set to a file, and give the number of its boards."""
+    write, options, made = board_writer(path, to, "the generated set"), request.options, 0
 
-    def with_ids(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, pa.RecordBatch]]:
+    def counting(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, pa.RecordBatch]]:
         nonlocal made
-        for made, batch in numbered(batches, 0):
-            ids = pa.array(np.arange(made, made + len(batch)))
-            if request.id_prefix is not None:
-                ids = pc.binary_join_element_wise(request.id_prefix, as_text(ids), "")
-            yield made, batch.add_column(0, "id", ids)
-            made += len(batch)
+        for first, batch in numbered(batches, 0):
+            yield first, batch
+            made = first + len(batch)
 
+    inputs = [*options.exclude, *filter(None, [options.like])]
     with (
-        whole_file(
-            path, [*request.exclude, *filter(None, [request.like])], overwrite=job.overwrite
-        ) as file,
-        closing(_generate(request, job, progress)) as batches,
+        whole_file(path, inputs, overwrite=job.overwrite) as file,
+        closing(generated(request, job, progress)) as batches,
     ):
-        blocks = with_ids(_shuffled(batches, request.seed) if request.shuffle else batches)
-        head = next(blocks)
-        write(chain([head], blocks), head[1].schema, file)
+        head = next(batches)
+        write(counting(chain([head], batches)), head.schema, file)
     return made
+
+
+def generated(
+    request: Request, running: Running, progress: Progress
+) -> Generator[pa.RecordBatch, None, None]:
+    """Yield the set's rows, with their ids."""
+    prefix = request.options.id_prefix
+    with closing(_generate(request, running, progress)) as batches:
+        in_order = _shuffled(batches, request.seed) if request.options.shuffle else batches
+        for first, batch in numbered(in_order, 0):
+            ids = pa.array(np.arange(first, first + len(batch)))
+            if prefix is not None:
+                ids = pc.binary_join_element_wise(prefix, as_text(ids), "")
+            yield batch.add_column(0, "id", ids)
 
 
 def _shuffled(batches: Iterable[pa.RecordBatch], seed: int) -> Iterator[pa.RecordBatch]:
@@ -60,22 +68,24 @@ def _shuffled(batches: Iterable[pa.RecordBatch], seed: int) -> Iterator[pa.Recor
 
 
 def _generate(
-    request: Request, job: Job, progress: Progress
+    request: Request, running: Running, progress: Progress
 ) -> Generator[pa.RecordBatch, None, None]:
     stream, made = Candidates(request), 0
     total = stream.size
-    if request.count is None and total > _MOST_LISTED:
+    if request.options.count is None and total > _MOST_LISTED:
         raise UsageError(f"--all would list over {_MOST_LISTED:,} boards; use --count")
-    if request.count is not None and request.count > total:
-        raise UsageError(f"--count is {request.count:,}, but such boards number only {total:,}")
-    running = replace(job, labels=["solutions"] * request.unique)
+    if request.options.count is not None and request.options.count > total:
+        raise UsageError(
+            f"--count is {request.options.count:,}, but such boards number only {total:,}"
+        )
+    labels = ("solutions",) * request.options.unique
     with open_engine(running if request.needs_solving else Running(engine="inline")) as engine:
-        selector = Selector(request, Scheduler(engine, running), stream)
+        selector = Selector(request, Scheduler(engine, running, labels), stream)
         for cells in stream.batches():
             yield (chosen := selector.chosen_from(cells))
             made += len(chosen)
-            progress(f"Generating{selector.waiting_for()}", made, request.count or made)
-            if made == request.count:
+            progress(f"Generating{selector.waiting_for()}", made, request.options.count or made)
+            if made == request.options.count:
                 return
-    if request.count is not None or made == 0:
+    if request.options.count is not None or made == 0:
         raise UsageError(f"all {total:,} candidates were tried, and {selector.shortfall()}")

@@ -46,7 +46,7 @@ def random_boards(seed: int, values: int, shape: tuple[int, int], first: int, st
 def scrambled_boards(
     seed: int, puzzle: Puzzle, shape: tuple[int, int], lengths: range, first: int, stop: int
 ) -> Cells:
-    """Won boards of a toggle puzzle after each number of distinct presses in turn."""
+    """Won boards of a toggle puzzle with each number of presses in turn taken back."""
     # A move is listed as often as a shortest solution could make it.
     cells, numbers = puzzle.longest_solution(*shape), np.arange(first, stop)
     ranks = noise(seed, _PRESS_STREAM, numbers[:, None] * cells + np.arange(cells))
@@ -54,7 +54,11 @@ def scrambled_boards(
     presses = np.argsort(ranks, axis=1, kind="stable")[np.arange(cells) < counts[:, None]]
     goals, moves = puzzle.won_boards(*shape), presses % puzzle.move_count(*shape)
     won = goals[noise(seed, _GOAL_STREAM, numbers) % np.uint64(len(goals))]
-    return puzzle.after(won, np.zeros(len(numbers), np.int16), offsets_of(counts), moves)
+    # Each press is taken back, which takes one fewer than all of a cell's states.
+    back = puzzle.states - 1
+    return puzzle.after(
+        won, np.zeros(len(numbers), np.int16), offsets_of(counts * back), moves.repeat(back)
+    )
 
 
 def _mixed(words: Words) -> Words:

@@ -17,6 +17,7 @@ from minmoves.tables.tally import value_counts
 from minmoves_solvers.codec.columns import to_mask
 from minmoves_solvers.codec.group import Group
 from minmoves_solvers.core.batch import Cells
+from minmoves_solvers.core.wording import counted
 
 # Counted in nodes and cells rather than seconds, so that giving up is the same on every machine.
 _PATIENCE = 1 << 29
@@ -30,18 +31,26 @@ class Selector:
         self._request, self._scheduler = request, scheduler
         self._has_unsolvable = stream.has_unsolvable
         self._seen: set[bytes] | None = (
-            set() if stream.may_repeat or request.up_to_symmetry else None
+            set() if stream.may_repeat or request.options.up_to_symmetry else None
         )
-        self._excluded = families_in(request.exclude, request.puzzle, request.shape)
+        self._excluded = families_in(
+            request.options.exclude, request.puzzle, request.shape, request.holes
+        )
         self._taken: Counter[int] = Counter()  # by length
         self._shares = request.shares()
         self._split_of: dict[bytes, str] = {}  # by family
         self._in_split: dict[int, Counter[str]] = defaultdict(Counter)  # by length
-        self._effort_in_vain = 0
+        self._effort_in_vain = self._tried = 0
+        self._lengths_seen: set[int] = set()
+        self._is_waiting = False  # whether the latest candidates gave nothing
 
     def chosen_from(self, cells: Cells) -> pa.RecordBatch:
         request = self._request
-        room = len(cells) if request.count is None else request.count - self._taken.total()
+        room = (
+            len(cells)
+            if request.options.count is None
+            else request.options.count - self._taken.total()
+        )
         boards = Group.of(request.puzzle, cells).as_table()
         lengths, is_wanted = np.zeros(len(cells), np.int32), np.ones(len(cells), bool)
         efforts, results = np.full(len(cells), cells[0].size), None
@@ -49,9 +58,11 @@ class Selector:
             (results,) = solve_blocks(self._scheduler, [boards])
             lengths = results["length"].fill_null(-1).to_numpy()
             efforts = efforts + results["nodes"].to_numpy() // _NODES_AN_EFFORT
-            if request.lengths:
-                is_wanted = (lengths >= request.lengths.start) & (lengths < request.lengths.stop)
-            if request.unique:
+            if request.options.length:
+                is_wanted = (lengths >= request.options.length.start) & (
+                    lengths < request.options.length.stop
+                )
+            if request.options.unique:
                 is_wanted &= results["solutions"].fill_null(0).to_numpy() == 1
                 efforts = efforts * _EFFORT_OF_COUNTING
         if self._excluded:
@@ -60,12 +71,12 @@ class Selector:
         if self._has_unsolvable:
             is_wanted &= reasons_unsolvable(Group.of(request.puzzle, cells)) == NO_REASON
         if self._seen is not None:
-            efforts = efforts + _EFFORT_TO_REMEMBER * (is_wanted | (request.lengths is None))
+            efforts = efforts + _EFFORT_TO_REMEMBER * (is_wanted | (request.options.length is None))
             is_wanted[is_wanted] = list(
                 map(
                     self._is_new,
                     digests_of(
-                        request.puzzle, cells[is_wanted], of_families=request.up_to_symmetry
+                        request.puzzle, cells[is_wanted], of_families=request.options.up_to_symmetry
                     ),
                 )
             )
@@ -76,22 +87,26 @@ class Selector:
         looked_at = chosen[-1] + 1 if len(chosen) == room else len(cells)
         if results is not None:
             _require_proofs(results.slice(0, looked_at), boards["board"])
+            self._lengths_seen.update(np.unique(lengths[:looked_at]).tolist())
+        self._tried, self._is_waiting = self._tried + int(looked_at), len(chosen) == 0
         self._taken.update(value_counts(lengths[chosen]))
         self._spend(efforts[:looked_at], chosen)
-        if not request.splits:
+        if not request.options.split:
             return boards.take(chosen)
         families = digests_of(request.puzzle, cells[chosen], of_families=True)
         splits = pa.array(map(self._split_for, families, lengths[chosen].tolist()), pa.string())
         return boards.take(chosen).append_column("split", splits)
 
     def waiting_for(self) -> str:
-        """The lengths that a balanced set still lacks, once it has enough of others."""
+        """Say which lengths a balanced set still lacks, and how a search in vain is going."""
         lacking = [str(n) for n, share in self._shares.items() if self._taken[n] < share]
-        return (
-            f", waiting for length {', '.join(lacking)}"
-            if 0 < len(lacking) < len(self._shares)
-            else ""
-        )
+        text = f", waiting for length {', '.join(lacking)}" * (0 < len(lacking) < len(self._shares))
+        return f"{text} ({self._search_so_far()})" if self._is_waiting else text
+
+    def _search_so_far(self) -> str:
+        seen = self._lengths_seen - {-1}
+        lengths = f", of lengths {min(seen)} to {max(seen)}" if seen else ""
+        return f"{counted(self._tried, 'candidate')} tried{lengths}"
 
     def _is_new(self, digest: bytes) -> bool:
         assert self._seen is not None
@@ -104,16 +119,16 @@ class Selector:
         counts = self._in_split[length]
         behind = {
             name: share * (counts.total() + 1) - counts[name]
-            for name, share in self._request.splits
+            for name, share in (self._request.options.split or {}).items()
         }
         name = self._split_of.setdefault(family, max(behind, key=behind.__getitem__))
         counts[name] += 1
         return name
 
     def shortfall(self) -> str:
-        if not (self._request.count and self._taken.total()):
+        if not (self._request.options.count and self._taken.total()):
             return "none fits"
-        found = f"only {self._taken.total():,} of {self._request.count:,} boards were found"
+        found = f"only {self._taken.total():,} of {self._request.options.count:,} boards were found"
         lacking = ", ".join(str(n) for n, share in self._shares.items() if self._taken[n] < share)
         return f"{found}; there are too few of length {lacking}" if lacking else found
 
@@ -122,8 +137,11 @@ class Selector:
         begins = np.concatenate([[-self._effort_in_vain], spent[chosen + 1]])
         droughts = np.concatenate([spent[chosen], spent[-1:]]) - begins
         self._effort_in_vain = int(droughts[-1])
-        if self._request.count is not None and droughts.max() > _PATIENCE:
-            raise UsageError(f"such boards are too rare, if there are any: {self.shortfall()}")
+        if self._request.options.count is not None and droughts.max() > _PATIENCE:
+            raise UsageError(
+                f"such boards are too rare, if there are any: {self.shortfall()} "
+                f"({self._search_so_far()})"
+            )
 
 
 def _require_proofs(results: pa.RecordBatch, texts: pa.Array) -> None:

@@ -38,6 +38,9 @@ def _draw_kind(group: dict[str, Any], lengths: "Axes", times: "Axes") -> None:
     lengths.bar(list(map(int, counts)), list(counts.values()), color=_BLUE)
     lengths.set(title=f"{name}: fewest moves", ylabel="boards")
     lengths.locator_params(integer=True)
+    if not group["solve_ns"]["max"]:
+        _say_no_times(times)
+        return
     unit, size = time_unit(group["solve_ns"]["max"])
     shown = {key: value / size for key, value in group["solve_ns"].items() if key != "total"}
     times.bar_label(times.bar(list(shown), list(shown.values()), color=_ORANGE), fmt="%.3g")
@@ -53,9 +56,17 @@ def _draw_statuses(counts: dict[str, int], kinds_left_out: int, axes: "Axes") ->
 
 
 def _draw_load(workers: list[dict[str, Any]], axes: "Axes") -> None:
+    if not any(worker["solve_ns"] for worker in workers):
+        _say_no_times(axes)
+        return
     busiest = sorted(workers, key=lambda worker: -worker["solve_ns"])[:_MOST_WORKERS]
     names = [worker["worker"][-16:].replace("$", "") for worker in busiest]
     seconds = [worker["solve_ns"] / 1e9 for worker in busiest]
     axes.barh(range(len(busiest)), seconds, color=_ORANGE, tick_label=names)
     axes.set(title="Load of the busiest workers", xlabel="solver seconds")
     axes.locator_params(axis="x", nbins=4)
+
+
+def _say_no_times(axes: "Axes") -> None:
+    axes.text(0.5, 0.5, "no times are recorded", ha="center", transform=axes.transAxes)
+    axes.set_axis_off()

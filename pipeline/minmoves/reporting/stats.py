@@ -14,6 +14,7 @@ from minmoves.execution.mapping import in_turn
 from minmoves.formats.column_names import find_column
 from minmoves.records import Progress
 from minmoves.settings.job import Running
+from minmoves.storage.sources import Input
 from minmoves.tables.plan import Part, PartReader
 from minmoves.tables.results import planned_results, results_of
 from minmoves.tables.tally import Tally, value_counts
@@ -89,11 +90,12 @@ def _gather(reader: PartReader, part: Part, path: str) -> tuple[_Kinds, Counter[
     return kinds, boards_of, time_of
 
 
-def gather_stats(path: str, running: Running, progress: Progress) -> dict[str, Any]:
+def gather_stats(source: Input, running: Running, progress: Progress) -> dict[str, Any]:
     """As `stats --json` prints them. Rows that are not boards have no puzzle and no shape."""
     kinds: _Kinds = defaultdict(_Kind)
     boards_of, time_of = Counter[str](), Counter[str]()
-    with planned_results(path) as plan, open_engine(running) as engine:
+    path = str(source)
+    with planned_results(source) as plan, open_engine(running) as engine:
         tasks = ((p.rows, partial(_gather, plan.reader, plan.packed(p), path)) for p in plan.parts)
         for own, boards, times in in_turn(
             engine, tasks, plan.rows, lambda done: progress("Counting", done, plan.rows)

@@ -12,6 +12,7 @@ from functools import wraps
 from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args, get_origin
 
 from minmoves.errors import UsageError
+from minmoves.settings.values import to_truth
 
 Given = TypeVar("Given")
 Held = TypeVar("Held")
@@ -33,6 +34,10 @@ class Setting(Generic[Given, Held]):
     def __set_name__(self, owner: type, name: str) -> None:
         self.name, self.panel = name, getattr(owner, "panel", None)
 
+    @property
+    def flag(self) -> str:
+        return self.flags[0] if self.flags else f"--{self.name.replace('_', '-')}"
+
     def __get__(self, instance: object, owner: type) -> Held:
         return cast(Held, self.default if instance is None else vars(instance)[self.name])
 
@@ -46,6 +51,11 @@ class Setting(Generic[Given, Held]):
             return self.parse(value)
         except (ValueError, TypeError, LookupError, OverflowError):
             raise UsageError(f"{self.name} must be {self.expected}, not {value!r:.60}") from None
+
+
+def switch(help: str) -> Setting[bool, bool]:
+    """Declare an option that is off unless it is given."""
+    return Setting(to_truth, "true or false", help, default=False)
 
 
 def settings_of(group: type) -> dict[str, Setting[Any, Any]]:

@@ -4,6 +4,7 @@ import codecs
 import math
 import os
 import re
+from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from os import PathLike
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from minmoves_solvers import MAX_SIDE
 
 ENGINES = ("auto", "ray", "inline")
+MOVE_STYLES = ("cell", "row-col", "grid", "column-major")
 MOST_WORKERS, MOST_THREADS = 100_000, 256
 _NAMED_STARTS: dict[str, Any] = {"top-left": (0, 0), "center": "center", "centre": "center"}
 
@@ -130,3 +132,76 @@ def to_palette(value: Any) -> tuple[str, ...]:
     is_fine = 0 < len({word.lower() for word in words}) == len(words) <= 36
     _checked(words, is_fine and not re.search(r"[,/|]", "".join(words)))
     return words
+
+
+def to_truth(value: Any) -> bool:
+    return bool(value)
+
+
+def to_any_text(value: Any) -> str:
+    return str(_checked(value, isinstance(value, str)))
+
+
+def to_integer(value: Any) -> int:
+    """Unlike `to_count`, this is exact at any size."""
+    return int(_checked(value, isinstance(value, str) or value == int(value)))
+
+
+def to_positive(value: Any) -> int:
+    return int(_checked(to_integer(value), to_integer(value) >= 1))
+
+
+def to_positives(value: Any) -> list[int]:
+    items = value.replace(",", " ").split() if isinstance(value, str) else value
+    return list(map(to_positive, items if isinstance(items, Iterable) else [items]))
+
+
+def to_seed(value: Any) -> int:
+    return int(_checked(to_integer(value), 0 <= to_integer(value) < 1 << 64))
+
+
+def to_base(value: Any) -> int:
+    return int(_checked(to_integer(value), to_integer(value) in (0, 1)))
+
+
+def to_move_style(value: Any) -> str:
+    return str(_checked(to_word(value), to_word(value) in MOVE_STYLES))
+
+
+def to_names(value: Any) -> list[str]:
+    names = filter(None, map(str.strip, value.split(","))) if isinstance(value, str) else value
+    return list(dict.fromkeys(names))
+
+
+def to_conditions(value: Any) -> tuple[str, ...]:
+    if isinstance(value, Mapping):
+        value = [f"{column}={wanted}" for column, wanted in value.items()]
+    conditions = (value,) if isinstance(value, str) else tuple(value)
+    return tuple(_checked(conditions, all(re.match(r"[^=]+=", each) for each in conditions)))
+
+
+def to_table(value: Any) -> Any:
+    """Give a path as text. Anything else is for the Python functions to take as a table."""
+    return to_path(value) if isinstance(value, str | PathLike) else value
+
+
+def to_tables(value: Any) -> tuple[Any, ...]:
+    return tuple(map(to_table, value if isinstance(value, list | tuple) else [value]))
+
+
+def to_lengths(value: Any) -> range:
+    if isinstance(value, range):
+        _checked(value, value.step == 1 and bool(value) and value.start >= 0)
+        return value
+    text = "..".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    match = re.fullmatch(r"\s*([0-9]{1,9})(?:\s*\.\.\s*([0-9]{1,9}))?\s*", text)
+    first, last = _checked(match, match is not None).groups()
+    return to_lengths(range(int(first), int(last or first) + 1))
+
+
+def to_splits(value: Any) -> dict[str, float]:
+    is_text = isinstance(value, str)
+    pairs = [item.split("=") for item in value.split(",")] if is_text else dict(value).items()
+    shares = {str(name).strip(): float(share) for name, share in pairs}
+    is_whole = min(shares.values()) > 0 and math.isclose(sum(shares.values()), 1, abs_tol=0.011)
+    return dict(_checked(shares, len(shares) == len(pairs) and all(shares) and is_whole))

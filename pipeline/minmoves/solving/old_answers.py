@@ -61,6 +61,7 @@ class OldAnswers:
         has_answer[faulty] = False
         is_open = is_among(results["status"], "bounded")
         lower = results["lower_bound"].fill_null(-1).to_numpy()
+        lower = np.where(is_among(results["status"], "unsolvable"), -1, lower)
         if revision < OLDEST_SOUND_REVISION:  # an unsolvable board's reason was checked just now
             is_open, lower = lower >= 0, np.minimum(lower, 0)
         else:

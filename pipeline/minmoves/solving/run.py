@@ -10,13 +10,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from minmoves.execution.choice import open_engine
 from minmoves.execution.engine import Engine
 from minmoves.execution.inline import InlineEngine
 from minmoves.execution.scheduler import Scheduler, Usage
 from minmoves.records import Progress, Summary
 from minmoves.settings.job import Job
-from minmoves.solving.description import Description, describe
+from minmoves.solving.assembly import joined_schema
+from minmoves.solving.description import Description, describe, mismatch, older_of
 from minmoves.solving.destinations import Destination
 from minmoves.solving.old_answers import load_old_answers
 from minmoves.solving.part_task import PartTask
@@ -28,6 +31,7 @@ from minmoves.storage.locks import Owner, owning
 from minmoves.storage.places import Place
 from minmoves.storage.work_files import owner_name
 from minmoves.tables.plan import Part, Plan
+from minmoves.tables.results import carried_names, labels_for
 from minmoves.tables.tally import Tally
 from minmoves_solvers import SOLVER_REVISION, __version__
 
@@ -52,6 +56,12 @@ class Run:
     def seconds(self) -> float:
         return time.perf_counter() - self.started_at
 
+    def result_columns(self, plan: Plan) -> tuple[pa.Schema, dict[str, str]]:
+        """Settle the labels, and give the output's schema and the names of the carried columns."""
+        self.job = replace(self.job, labels=labels_for(plan.schema.names, self.job.labels))
+        carried = carried_names(plan.schema.names, self.job.labels)
+        return joined_schema(plan.schema, carried, self.job.labels), carried
+
     def describe(self, plan: Plan, **ties: Any) -> Description:
         columns = {column.name: str(column.type) for column in plan.reader.stored_schema}
         return describe(self.job, {"columns": columns} | {k: v for k, v in ties.items() if v})
@@ -64,8 +74,9 @@ class Run:
     def begin(self, plan: Plan, description: Description, work: Place, scratch: Path) -> None:
         """Meet every refusal that can be foreseen, and only then take the work folder over."""
         job = self.job
-        if job.part or not job.restart:
-            matching_description(work, description)
+        old = matching_description(work, description) if job.part or not job.restart else None
+        if older_of(old) and _was_misread(plan.schema):
+            raise mismatch(work, ["the release that began it misread this input"], description)
         if job.part or job.restart:  # a flag may contradict the input's own columns
             next(plan.blocks())
         if job.reuse:
@@ -98,15 +109,15 @@ class Run:
         )
         with self._engine_stack, closing(InlineEngine()) as driver:
             if self.reuse:
-                brief = replace(job, time_limit=0, node_limit=CHECKING_NODES, labels=())
-                labeller = Scheduler(engine, job) if job.labels else None
+                brief = replace(job, time_limit=0, node_limit=CHECKING_NODES)
+                labeller = Scheduler(engine, job, job.labels) if job.labels else None
                 heirs.append(
                     partial(
                         self.reuse.take_over, scheduler=Scheduler(engine, brief), labeller=labeller
                     )
                 )
             improve = self.reuse.at_least_as_good if self.reuse else None
-            scheduler = Scheduler(engine, job, self.usage, driver)
+            scheduler = Scheduler(engine, job, job.labels, self.usage, driver)
             run = PartRun(
                 plan, parts, task, scheduler, heirs, improve, {r.index: r for r in published}
             )
@@ -154,3 +165,9 @@ class Run:
             workers=self.usage.most_workers,
             busy_share=min(1.0, self.usage.busy_seconds / (self.usage.offered_seconds or 1)),
         )
+
+
+def _was_misread(columns: pa.Schema) -> bool:
+    """Version 0.2 ignored a tensor's shape, and took one column's name for an order of its own."""
+    is_tensor = isinstance(columns.field("board").type, pa.FixedShapeTensorType)
+    return is_tensor or "known length" in columns.names

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from minmoves.formats import partitioned
 from minmoves.formats.registry import table_writer
-from minmoves.solving.assembly import joined_schema
 from minmoves.solving.dataset_output import DatasetOutput, claim_dataset
 from minmoves.solving.description import Description, limits_checksum
 from minmoves.solving.destinations import IntoADataset
@@ -22,7 +21,6 @@ from minmoves.storage.listing import open_sources
 from minmoves.storage.state import Action
 from minmoves.tables.boards import planned_boards
 from minmoves.tables.plan import Plan
-from minmoves.tables.results import carried_names
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +39,7 @@ def solve_to_dataset(run: Run, name: str) -> None:
     spool_folder = dataset.records if isinstance(dataset.records, Path) else scratch
     least_parts = _PARTS_A_SHARE * dataset.shares if job.part else 1
     plan = enter(planned_boards(sources, job, spool_folder, least_parts))
-    carried = carried_names(plan.schema.names, job.labels)
-    schema = joined_schema(plan.schema, carried, job.labels)
+    schema, carried = run.result_columns(plan)
     column = partitioned.check_column(schema, job.partition_by) if job.partition_by else None
     table_writer(name, "parquet")([], schema, io.BytesIO())
     description = run.describe(plan, partition_by=column, shares=job.part and dataset.shares)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from minmoves.formats import parquet
 from minmoves.formats.registry import table_writer
 from minmoves.solving import first_release
-from minmoves.solving.assembly import joined_schema, read_ahead
+from minmoves.solving.assembly import read_ahead
 from minmoves.solving.destinations import TowardsAFile
 from minmoves.solving.run import Run
 from minmoves.solving.work_folder import open_work_folder
@@ -17,7 +17,6 @@ from minmoves.storage.output import LOCK, claim_output
 from minmoves.storage.work_files import PUBLISHED, clear_parts, clear_run
 from minmoves.tables.boards import planned_boards
 from minmoves.tables.plan import numbered
-from minmoves.tables.results import carried_names
 
 
 def solve_to_file(run: Run, name: str) -> None:
@@ -25,15 +24,14 @@ def solve_to_file(run: Run, name: str) -> None:
     output = enter(claim_output(name, [*job.input, *job.reuse], overwrite=job.overwrite))
     sources = enter(open_sources(job.input, output.path if output.is_begun else None))
     plan = enter(planned_boards(sources, job, output.folder))
-    carried = carried_names(plan.schema.names, job.labels)
-    schema = joined_schema(plan.schema, carried, job.labels)
+    schema, carried = run.result_columns(plan)
     write([], schema, io.BytesIO())  # to hear now of a column that the format cannot hold
     description = run.describe(plan)
     command = run.command(plan, description)
     output.refuse_to_replace(command)
     old_run = None
     if output.old_folder:
-        old_run = enter(first_release.taken_over(output.old_folder, sources, job))
+        old_run = enter(first_release.taken_over(output.old_folder, sources, run.job))
 
     run.begin(plan, description, output.folder, output.folder)
     if job.restart:

@@ -19,7 +19,7 @@ from minmoves.settings.job import PathName
 from minmoves.storage.dataset_sources import LooseParts, sources_of_dataset, unfinished
 from minmoves.storage.datasets import HIVE_NULLS, MANIFEST, WORK, is_marked
 from minmoves.storage.places import STANDARD_STREAM, Place, Url, files_under, full_name, place_of
-from minmoves.storage.sources import UNFINISHED_SUFFIX, Source
+from minmoves.storage.sources import UNFINISHED_SUFFIX, InMemory, Input, Source
 
 log = logging.getLogger(__name__)
 
@@ -37,11 +37,14 @@ _WILDCARD = re.compile(r"[*?\[]")
 
 
 @contextmanager
-def open_sources(names: Sequence[PathName], output: Place | None = None) -> Iterator[list[Source]]:
+def open_sources(names: Sequence[Input], output: Place | None = None) -> Iterator[list[Source]]:
     """Find the files behind the names. Globs pass over what lies in `output`."""
     with ExitStack() as copies:
         sources, loose_parts = [], LooseParts()
         for given in names:
+            if isinstance(given, InMemory):
+                sources.append(Source(given.name, Path(), in_memory=given))
+                continue
             name = "standard input" if str(given) == "-" else str(place_of(given))
             with explaining(InputError, f"cannot read {name}"):
                 for place, partitions in matches_of(given, output):

@@ -11,11 +11,26 @@ from typing import IO
 import pyarrow as pa
 
 from minmoves.errors import InputError, explaining
+from minmoves.settings.job import PathName
 from minmoves.storage.datasets import PartFile, Partitioned
 from minmoves.storage.places import Place, open_place, stamp_of
 
 UNFINISHED_SUFFIX = ".unfinished"
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    """A table that a Python program hands us in place of a file."""
+
+    name: str  # for messages
+    table: pa.Table
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Input = PathName | InMemory
 
 
 @dataclass(frozen=True)
@@ -31,6 +46,7 @@ class Source:
     rows: int | None = None  # by its dataset's manifest
     listed: PartFile | None = None  # what that manifest says of this file
     partitioned: Partitioned | None = None  # the path is then the dataset's
+    in_memory: InMemory | None = None  # the path then means nothing
 
     @property
     def suffix(self) -> str:
@@ -38,7 +54,7 @@ class Source:
         return (path.with_suffix("") if path.suffix in _COMPRESSIONS else path).suffix.lower()
 
     def stamped(self) -> "Source":
-        if self.copy is not None or self.partitioned:
+        if self.copy is not None or self.partitioned or self.in_memory:
             return self
         with explaining(InputError, f"cannot read {self.name}"):
             return replace(self, stamp=stamp_of(self.path))
@@ -61,13 +77,25 @@ class Source:
 
     def whole(self, most_bytes: int) -> bytes:
         """For a format that cannot be read a piece at a time."""
+        too_large = self.error(
+            f"it is over {most_bytes >> 20:,} MB; split it, or save it as Parquet"
+        )
+        if self.stored_size() > most_bytes:
+            raise too_large
         with self.open() as file:
             content = b"".join(
                 islice(iter(lambda: file.read(1 << 20), b""), (most_bytes >> 20) + 1)
             )
         if len(content) > most_bytes:
-            raise self.error(f"it is over {most_bytes >> 20:,} MB; split it, or save it as Parquet")
+            raise too_large
         return content
+
+    def stored_size(self) -> int:
+        """Give the file's size without reading it. If it is compressed, its content is larger."""
+        if self.copy is not None:
+            return self.copy.seek(0, io.SEEK_END)
+        with explaining(InputError, f"cannot read {self.name}"):
+            return stamp_of(self.path)[0]
 
     def error(self, cause: str, line: int | None = None) -> InputError:
         return InputError(f"{self.name}{'' if line is None else f', line {line}'}: {cause}")

@@ -61,6 +61,15 @@ def numbered_lines(source: Source, encoding: str | None) -> Iterator[tuple[int, 
             yield number, line.lstrip("\ufeff").strip()
 
 
+def short_text(source: Source) -> str:
+    """Read a whole file that has no reason to be long, such as a job file."""
+    text = ""
+    for _, chunk in plain_chunks(source, encoding=None):
+        if len(text := text + chunk) > MAX_LINE:
+            raise source.error("this is too long to be a job file")
+    return text
+
+
 def with_plain_line_ends(text: str) -> str:
     if "\r" not in text:
         return text

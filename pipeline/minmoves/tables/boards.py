@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from minmoves.errors import InputError, UsageError
+from minmoves.formats.as_text import as_text
 from minmoves.formats.column_names import find_column, no_column, unused_name
 from minmoves.settings.job import Reading
 from minmoves.storage.sources import Source
@@ -23,9 +24,9 @@ from minmoves_solvers.codec.columns import (
     plain,
     plain_type,
 )
-from minmoves_solvers.codec.decoding import BOARD_COLUMNS, KNOWN_LENGTH, WIRING_COLUMN
-from minmoves_solvers.codec.notation import symbols_problem, without_giants
-from minmoves_solvers.codec.pieces import ANSWER_COLUMNS, RESULT_SCHEMA, RUN_FIGURES
+from minmoves_solvers.codec.decoding import BOARD_COLUMNS, WIRING_COLUMN
+from minmoves_solvers.codec.notation import goal_warning, symbols_problem, without_giants
+from minmoves_solvers.codec.pieces import ANSWER_COLUMNS, LABEL_SCHEMA, RESULT_SCHEMA, RUN_FIGURES
 from minmoves_solvers.puzzles.registry import find_puzzle
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,8 @@ def check_reading(reading: Reading) -> None:
     puzzle = puzzle_named(reading.puzzle)
     if reading.symbols and (problem := symbols_problem(puzzle, reading.symbols)):
         raise UsageError(problem)
+    if warning := goal_warning(reading.puzzle, reading.symbols or ""):
+        log.warning(warning)
     if reading.start is not None and not puzzle.has_start:
         raise UsageError(f"{puzzle.name} has no start cell")
     if reading.palette and len(reading.palette) > puzzle.states:
@@ -64,7 +67,9 @@ def checked(batch: pa.RecordBatch, reading: Reading, where: str, first_row: int)
             fields = map(pa.Field.with_name, batch.schema, names)
             batch = pa.record_batch(batch.columns, schema=pa.schema(fields))
         _check_board_type(plain_type(batch["board"].type))
+        _check_shape_is_known(batch, reading)
         if "puzzle" in batch.schema.names:
+            _warn_of_goals(batch, reading)
             _check_puzzle_column(batch["puzzle"], reading.puzzle, first_row)
         elif reading.puzzle is None and (len(batch) or first_row):
             raise InputError("it does not say which puzzle it holds; name one with --puzzle")
@@ -80,7 +85,7 @@ def for_workers(batch: pa.RecordBatch) -> pa.RecordBatch:
     """Only the columns that say what a board is."""
     columns = {
         name: plain(batch[name])
-        for name in (*BOARD_COLUMNS, WIRING_COLUMN, KNOWN_LENGTH)
+        for name in (*BOARD_COLUMNS, WIRING_COLUMN)
         if name in batch.schema.names
     }
     return pa.record_batch(columns | {"board": without_giants(columns["board"])})
@@ -102,6 +107,12 @@ def _fixed_names(names: tuple[str, ...], board_column: str) -> list[str]:
     results = {found: n for n in RESULT_SCHEMA.names if (found := find_column(others, n))}
     if has_results(list(results.values())):
         renamed |= results
+        later = others[others.index(find_column(others, "message") or "") :]
+        renamed |= {
+            found: n
+            for n in LABEL_SCHEMA.names
+            if n not in names and (found := find_column(later, n))
+        }
     for name in BOARD_COLUMNS[1:]:
         renamed[find_column(others, name) or ""] = name
     renamed.pop("", None)
@@ -120,6 +131,32 @@ def _check_board_type(kind: pa.DataType) -> None:
     is_listed_value = depth > 0 and (is_number(cell) or cell == pa.bool_())
     if depth > 2 or not (is_listed_value or is_text(cell) or pa.types.is_null(cell)):
         raise InputError(f"the board column holds {kind}, not text or lists of whole numbers")
+
+
+def _check_shape_is_known(batch: pa.RecordBatch, reading: Reading) -> None:
+    """Other libraries' tensors are flat lists too, with their shape in a form of their own."""
+    field = batch.schema.field("board")
+    stored = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode(errors="replace")
+    name, kind = getattr(field.type, "extension_name", stored), plain_type(field.type)
+    is_flat = is_list(kind) and not is_list(kind.value_type)
+    has_size = reading.size or {"rows", "cols"} & set(batch.schema.names)
+    if "tensor" in name and name != "arrow.fixed_shape_tensor" and is_flat and not has_size:
+        raise InputError(f"the board column is a {name}, whose shape is not read; give --size")
+
+
+def _warn_of_goals(batch: pa.RecordBatch, reading: Reading) -> None:
+    has_symbols = "symbols" in batch.schema.names
+    if pa.types.is_nested(batch["puzzle"].type) or not (has_symbols or reading.symbols):
+        return
+    names, name_of = distinct_text(batch["puzzle"])
+    for code, name in enumerate(names):
+        if "goal" in name.lower():
+            own = (
+                as_text(batch["symbols"]).filter(pa.array(name_of == code)) if has_symbols else None
+            )
+            for symbols in [""] if own is None else distinct_text(own)[0]:
+                if warning := goal_warning(name, symbols or reading.symbols or ""):
+                    log.warning(warning)
 
 
 def _check_puzzle_column(column: pa.Array, flag: str | None, first_row: int) -> None:

@@ -10,7 +10,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -46,7 +46,8 @@ _cursor = threading.local()
 class Slice:
     """Consecutive rows of some row groups, or of a spooled batch."""
 
-    origin: Source | tuple[int, int] | bytes  # in the spool: where, or else the bytes themselves
+    # Row groups of a file; or a batch: its size and offset in the spool, its bytes, or itself.
+    origin: Source | tuple[int, int] | bytes | pa.RecordBatch
     first_in_source: int
     skip: int
     rows: int
@@ -99,11 +100,35 @@ class PartReader:
         source.require_unchanged()
 
 
+class Spool:
+    """A nameless file for the batches of input that is not Parquet. It is made when needed."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self._file: IO[bytes] | None = None
+
+    def add(self, data: pa.Buffer) -> tuple[int, int]:
+        """Keep these bytes, and give their size and offset."""
+        self._file = self._file or tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+        offset = self._file.tell()
+        self._file.write(data)
+        self._file.flush()
+        return len(data), offset
+
+    def read(self, size: int, offset: int) -> bytes:
+        assert self._file is not None
+        return os.pread(self._file.fileno(), size, offset)
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._file.close()
+
+
 @dataclass(frozen=True)
 class Plan:
     reader: PartReader
     parts: list[Part]
-    spool: IO[bytes]
+    spool: Spool
     fingerprint: str  # changes whenever the input may have: of sizes, times, footers and the spool
 
     @property
@@ -115,14 +140,16 @@ class Plan:
         return with_flags(without_rows(self.reader.stored_schema), self.reader.reading).schema
 
     def packed(self, part: Part) -> Part:
-        """The part, with the bytes of whatever it has in the spool."""
-        slices = (
-            replace(each, origin=os.pread(self.spool.fileno(), *each.origin))
-            if isinstance(each.origin, tuple)
-            else each
-            for each in part.slices
-        )
-        return replace(part, slices=tuple(slices))
+        """Give the part in a form that another process can read."""
+
+        def portable(piece: Slice) -> Slice:
+            if isinstance(piece.origin, pa.RecordBatch):  # a pickled slice carries its whole parent
+                return replace(piece, origin=pack(piece.origin, compression=None).to_pybytes())
+            if isinstance(piece.origin, tuple):
+                return replace(piece, origin=self.spool.read(*piece.origin))
+            return piece
+
+        return replace(part, slices=tuple(map(portable, part.slices)))
 
     def blocks(self) -> Iterator[tuple[int, pa.RecordBatch]]:
         """The whole table, each block with the number of its first row."""
@@ -151,7 +178,7 @@ def planned(
 
     with ThreadPoolExecutor(_FOOTER_READERS) as readers:
         surveys = list(readers.map(surveyed, with_one_time_unit(sources)))
-    with tempfile.TemporaryFile(dir=folder) as spool:
+    with closing(Spool(folder)) as spool:
         schema, digest = pa.schema([]), hashlib.sha256()
         extents: list[tuple[Slice, int]] = []  # each with the rows that would fill a block
         for source, footer in surveys:
@@ -169,15 +196,15 @@ def planned(
             source = source.stamped()
             for batch in read_table(source, reading):
                 batch = prepare(batch, source, first)
-                schema, data = merged_schema(schema, batch.schema), pack(batch)
-                digest.update(data)
+                schema, origin = merged_schema(schema, batch.schema), batch
+                if not source.in_memory:
+                    digest.update(data := pack(batch))
+                    origin = spool.add(data)
                 size = batch.nbytes + int(bytes_to_decode(batch).sum())
                 filling = max(1, len(batch) * BLOCK_BYTES // max(size, 1))
-                extents.append((Slice((len(data), spool.tell()), first, 0, len(batch)), filling))
-                spool.write(data)
+                extents.append((Slice(origin, first, 0, len(batch)), filling))
                 first += len(batch)
             source.require_unchanged()
-        spool.flush()
         parts = list(_parts_of(extents, least_parts)) or [Part(0, 0, 0, ())]
         try:
             yield Plan(PartReader(reading, prepare, schema), parts, spool, digest.hexdigest())

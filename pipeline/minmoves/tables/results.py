@@ -16,7 +16,7 @@ from minmoves.formats.column_names import find_column, list_names, unused_name
 from minmoves.formats.registry import read_table
 from minmoves.settings.job import Reading
 from minmoves.storage.listing import open_sources
-from minmoves.storage.sources import Source
+from minmoves.storage.sources import Input, Source
 from minmoves.tables.boards import checked, has_results
 from minmoves.tables.plan import Part, PartReader, Plan, numbered, planned
 from minmoves_solvers.codec.columns import (
@@ -49,7 +49,7 @@ _NUMBER_LIST = rf"^[\[(]?\s*(?:{_NUMBER}(?:\s*[,;\s]\s*{_NUMBER})*(?:\s*,)?)?\s*
 _LARGEST_MOVE = np.iinfo(np.int16).max
 
 
-def read_results(path: str) -> Iterator[tuple[int, pa.RecordBatch]]:
+def read_results(path: Input) -> Iterator[tuple[int, pa.RecordBatch]]:
     """Batches with the result columns in their proper types, each with its first row's number."""
     with open_sources([path]) as sources:
         yield from results_in(sources, str(path))
@@ -65,7 +65,7 @@ def results_in(sources: Sequence[Source], where: str) -> Iterator[tuple[int, pa.
 
 
 @contextmanager
-def planned_results(path: str, least_parts: int = 1) -> Iterator[Plan]:
+def planned_results(path: Input, least_parts: int = 1) -> Iterator[Plan]:
     with (
         open_sources([path]) as sources,
         planned(sources, Reading(), _prepared, None, least_parts) as plan,
@@ -177,6 +177,11 @@ def own_labels(names: Sequence[str]) -> list[str]:
     """Those that a run added come after its answers. Any others are the input's."""
     later = names[names.index("message") :] if has_results(names) else ()
     return [name for name in LABEL_SCHEMA.names if name in later]
+
+
+def labels_for(names: Sequence[str], asked: Sequence[str]) -> tuple[str, ...]:
+    """A result file's own labels are worked out afresh, since its boards may have been edited."""
+    return tuple(name for name in LABEL_SCHEMA.names if name in (*asked, *own_labels(names)))
 
 
 def carried_names(names: Sequence[str], labels: Sequence[str] = ()) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """Arrow columns, of the many types that people's tools write, as plain values."""
 
+import math
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -28,6 +30,11 @@ def plain_type(kind: pa.DataType) -> pa.DataType:
     """The type without dictionaries, views or fixed sizes, which every Arrow function takes."""
     if pa.types.is_dictionary(kind):
         return plain_type(kind.value_type)
+    if isinstance(kind, pa.FixedShapeTensorType):
+        nested = plain_type(kind.value_type)
+        for _ in kind.shape or [1]:
+            nested = pa.large_list(nested)
+        return nested
     if isinstance(kind, pa.BaseExtensionType):
         return plain_type(kind.storage_type)
     if is_list(kind):
@@ -37,6 +44,8 @@ def plain_type(kind: pa.DataType) -> pa.DataType:
 
 
 def plain(column: pa.Array) -> pa.Array:
+    if isinstance(column.type, pa.FixedShapeTensorType):
+        return _tensors_as_lists(column)
     if isinstance(column, pa.ExtensionArray):
         return plain(column.storage)
     if isinstance(column, pa.DictionaryArray):
@@ -45,6 +54,21 @@ def plain(column: pa.Array) -> pa.Array:
         offsets, values = unpack_lists(column)
         return pa.LargeListArray.from_arrays(offsets, plain(values), mask=column.is_null())
     return column.cast(plain_type(column.type))
+
+
+def _tensors_as_lists(column: pa.Array) -> pa.Array:
+    """A tensor is stored flat, with its shape and the order of its axes in its type."""
+    kind, is_null = column.type, column.storage.is_null()
+    order = np.arange(kind.storage_type.list_size).reshape(kind.shape or [1])
+    order, count = order.transpose(kind.permutation), len(column) - column.storage.null_count
+    values = plain(column.storage.flatten())
+    if kind.permutation:
+        values = values.take(np.add.outer(np.arange(count) * order.size, order).ravel())
+    for axis in reversed(range(1, order.ndim)):
+        offsets = np.arange(count * math.prod(order.shape[:axis]) + 1) * order.shape[axis]
+        values = pa.LargeListArray.from_arrays(offsets, values)
+    offsets = offsets_of(~to_mask(is_null) * order.shape[0])
+    return pa.LargeListArray.from_arrays(offsets, values, mask=is_null)
 
 
 def to_mask(flags: pa.Array) -> NDArray[np.bool_]:

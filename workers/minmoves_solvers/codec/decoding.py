@@ -35,8 +35,6 @@ from minmoves_solvers.puzzles.registry import puzzle_called
 NUMBER_COLUMNS = ("rows", "cols", "start_row", "start_col")
 BOARD_COLUMNS = ("board", "puzzle", *NUMBER_COLUMNS, "symbols", "palette")
 WIRING_COLUMN = "buttons"
-# With this column the boards are only labelled. It has each one's proven length, or null for none.
-KNOWN_LENGTH = "known length"
 
 
 @dataclass

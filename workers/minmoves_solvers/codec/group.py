@@ -33,6 +33,9 @@ class Group:
     def shape(self) -> tuple[int, int]:
         return self.cells.shape[1], self.cells.shape[2]
 
+    def highest_value(self) -> int:
+        return int(self.cells.max(initial=0, where=self.cells != HOLE))
+
     def subset(self, chosen: NDArray[Any]) -> "Group":
         return Group(self.puzzle, self.positions[chosen], self.cells[chosen], self.starts[chosen])
 

@@ -1,5 +1,6 @@
 """Board text and lists of numbers, scanned into cells by one compiled loop."""
 
+import re
 import string
 from enum import IntEnum
 from functools import lru_cache
@@ -23,6 +24,7 @@ from minmoves_solvers.native.jit import entry, inline
 from minmoves_solvers.native.span import Ints, ints, skip, view
 from minmoves_solvers.puzzles.options import HOLE
 from minmoves_solvers.puzzles.puzzle import Puzzle
+from minmoves_solvers.puzzles.registry import find_puzzle
 
 MAX_BOARD_BYTES = 32_768  # 64x64 cells, with room for any spacing and brackets
 SEPARATORS = "/|"
@@ -69,6 +71,31 @@ def symbols_problem(puzzle: Puzzle, symbols: str) -> str | None:
         return f"the symbols {symbols!r} repeat a character"
     if any(symbol.isspace() or symbol in SEPARATORS for symbol in symbols):
         return f"the symbols {symbols!r} include a space, / or |, which separate cells and rows"
+    if symbols and puzzle.named_colour is not None and puzzle.named_colour >= len(symbols):
+        goal = puzzle.alphabets[0][puzzle.named_colour]
+        meant = symbol_values(puzzle, symbols).get(goal)
+        hint = (
+            ""
+            if meant is None
+            else f"; for {symbols[meant]}, write goal={puzzle.alphabets[0][meant]}"
+        )
+        return (
+            f"goal={goal} is the value {puzzle.named_colour}, which {symbols!r} cannot spell{hint}"
+        )
+    return None
+
+
+def goal_warning(name: str, symbols: str) -> str | None:
+    """A goal is a value whatever the symbols, so warn if it looks like another value's symbol."""
+    puzzle, goal = find_puzzle(name), re.search(r"(?i)\bgoal\s*=\s*([^,]+)", name)
+    if not (puzzle and goal and symbols) or symbols_problem(puzzle, symbols):
+        return None
+    usual, own = symbol_values(puzzle, ""), symbol_values(puzzle, symbols)
+    for written in goal[1]:
+        if (value := usual.get(written)) is not None and own.get(written, value) != value:
+            return (
+                f"the goal {written} is the value {value}, which the symbols spell {symbols[value]}"
+            )
     return None
 
 

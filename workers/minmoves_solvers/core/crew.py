@@ -5,7 +5,7 @@ What an item does must not depend on who does it, so helpers may come and go at 
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import TypeAlias
 
@@ -31,32 +31,40 @@ Crew: TypeAlias = Ints
 
 
 @contextmanager
-def crew_of(threads: int, help_out: Callable[[Crew, int], None]) -> Iterator[Crew]:
-    """With 0 threads, as many as the allowance has. `help_out` gets its helper's number, from 1."""
+def crew_of(threads: int, most: int, help_out: Callable[[Crew, int], None]) -> Iterator[Crew]:
+    """Start helpers, which each call `help_out` with their own number, from 1.
+
+    With 0 threads there are as many as the allowance has, and there are never more than `most`.
+    """
     crew, is_over = ints(_DIALS), threading.Event()
     allowed = allowance.get() if threads == 0 else lambda: threads
     helpers: dict[int, threading.Thread] = {}
 
+    def try_to_help(number: int) -> None:
+        with suppress(MemoryError):  # the others then do its share
+            help_out(crew, number)
+
     def muster() -> None:
         while threads > 1 or not is_over.wait(_LOOK_SECONDS):
-            crew[_WANTED] = wanted = allowed()
+            crew[_WANTED] = wanted = min(allowed(), most)
             for number in range(1, wanted):
                 if number not in helpers or not helpers[number].is_alive():
-                    helpers[number] = threading.Thread(
-                        target=help_out, args=(crew, number), daemon=True
-                    )
-                    helpers[number].start()
+                    helper = threading.Thread(target=try_to_help, args=(number,), daemon=True)
+                    with suppress(RuntimeError):  # the system has no room for another thread
+                        helper.start()
+                        helpers[number] = helper
             if threads:
                 return
 
     foreman = threading.Thread(target=muster, daemon=True)
-    if threads != 1:
-        foreman.start()
+    with suppress(RuntimeError):
+        if threads != 1:
+            foreman.start()
     try:
         yield crew
     finally:
         is_over.set()
-        if threads != 1:
+        if foreman.is_alive():
             foreman.join()
         crew[_WANTED] = 0
         for helper in helpers.values():

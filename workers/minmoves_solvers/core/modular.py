@@ -5,7 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minmoves_solvers.native.bits import now_ns, popcount, shift_down
+from minmoves_solvers.native.bits import (
+    now_ns,
+    popcount,
+    shift_down,
+    wrapping_product,
+    wrapping_sum,
+)
 from minmoves_solvers.native.jit import entry, inline
 from minmoves_solvers.native.span import Ints, ints, skip, view
 
@@ -69,12 +75,12 @@ def added(a: int, b: int, modulus: int) -> int:
     if modulus == 2:
         return a ^ b
     total = a + b
-    return total - shift_down((total + (128 - modulus) * _ONES) & _TOPS, 7) * modulus
+    return total - shift_down(wrapping_sum(total, (128 - modulus) * _ONES) & _TOPS, 7) * modulus
 
 
 @inline
 def weight_of_word(word: int, modulus: int) -> int:
-    return popcount(word) if modulus == 2 else shift_down(word * _ONES, 56)
+    return popcount(word) if modulus == 2 else shift_down(wrapping_product(word, _ONES), 56)
 
 
 @inline

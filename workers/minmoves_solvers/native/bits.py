@@ -53,6 +53,12 @@ reverse_bits: Callable[[int], int] = instruction(
     _UNARY, lambda builder, word: builder.bitreverse(word)
 )
 shift_down: Callable[[int, int], int] = instruction(_BINARY, ir.IRBuilder.lshr)
+# Numba leaves signed overflow undefined, and a word of bits may well have its top one set.
+wrapping_sum: Callable[[int, int], int] = instruction(_BINARY, ir.IRBuilder.add)
+wrapping_product: Callable[[int, int], int] = instruction(_BINARY, ir.IRBuilder.mul)
+without_lowest_bit: Callable[[int], int] = instruction(
+    _UNARY, lambda builder, word: builder.and_(word, builder.sub(word, I64(1)))
+)
 # Numba's `min` and `max` are compiled anew for every caller's options, which is slow.
 smaller: Callable[[int, int], int] = instruction(
     _BINARY, lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b)

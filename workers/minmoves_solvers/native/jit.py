@@ -4,6 +4,7 @@ Only an `entry` can be called from Python. It is compiled on first use, together
 that it calls, so a run pays only for the solvers it needs. Kernels allocate nothing.
 """
 
+import threading
 from collections.abc import Callable, Hashable
 from functools import wraps
 from types import FunctionType
@@ -32,6 +33,7 @@ def inline(function: Function) -> Function:
 def entry(function: Function) -> Function:
     """A kernel that Python calls. It releases the GIL, so that a run stays interruptible."""
     loaded: dict[Hashable, Callable[..., Any]] = {}
+    loading = threading.Lock()
 
     def build(signature: tuple[Any, ...]) -> Any:
         dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
@@ -42,9 +44,11 @@ def entry(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         kinds = _kind_of(arguments)
         if kinds not in loaded:
-            name = f"{function.__module__}.{function.__name__}"
-            signature = tuple(map(numba.typeof, arguments))
-            loaded[kinds] = cache.load_or_build(name, _identity(function), signature, build)
+            with loading:  # or each thread of a search would load a copy of its own
+                if kinds not in loaded:
+                    name = f"{function.__module__}.{function.__name__}"
+                    signature = tuple(map(numba.typeof, arguments))
+                    loaded[kinds] = cache.load_or_build(name, _identity(function), signature, build)
         return loaded[kinds](*arguments)
 
     return cast(Function, call)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minmoves_solvers.native.bits import larger, lowest_bit, now_ns
+from minmoves_solvers.native.bits import larger, lowest_bit, now_ns, without_lowest_bit
 from minmoves_solvers.native.jit import entry, inline, kernel
 from minmoves_solvers.native.span import Ints, ints, skip, view
 
@@ -180,7 +180,7 @@ def _play(board: _Board, game: Ints, regions: Ints) -> bool:
             for other in range(words):
                 fresh |= touching[other] & ~game[other]
                 game[other] |= touching[other]
-            playing &= playing - 1
+            playing = without_lowest_bit(playing)
     return fresh != 0
 
 

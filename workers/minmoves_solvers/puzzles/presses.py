@@ -1,7 +1,7 @@
 """What the puzzles share in which a move is a press: it adds 1 to some cells, in any order."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -30,8 +30,13 @@ class PressPuzzle(Puzzle):
     marks_mean = "Each marked cell is the one just pressed, as row,column from 0."
 
     @property
-    def ignores_colour_names(self) -> bool:
-        return self.states == len(self.goals) == 2
+    def values_that_matter(self) -> tuple[int, ...] | None:
+        return () if self.states == len(self.goals) == 2 else None
+
+    def rules_in_order(self, rows: int, cols: int, order: NDArray[np.intp]) -> Hashable:
+        effects, won = self.effects(rows, cols), self.won_boards(rows, cols).reshape(-1, len(order))
+        grids = (effects[effects.any(axis=1)], won)
+        return self.states, *(frozenset(map(bytes, each[:, order])) for each in grids)
 
     def move_count(self, rows: int, cols: int) -> int:
         return rows * cols

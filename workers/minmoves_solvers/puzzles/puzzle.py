@@ -1,7 +1,7 @@
 """The seam: every question that the rest of minmoves may ask of a puzzle."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
@@ -125,9 +125,18 @@ class Puzzle(ABC):
         """For each board, None if a second program proves that fewer moves do not win."""
 
     @property
-    def ignores_colour_names(self) -> bool:
-        """Whether swapping the cell values for others leaves the answer's length as it is."""
-        return False
+    def named_colour(self) -> int | None:
+        """The colour that the rules single out, though a board need not have it."""
+        return None
+
+    @property
+    def values_that_matter(self) -> tuple[int, ...] | None:
+        """All other values may be swapped without changing a board's length. None if none may."""
+        return None
+
+    @abstractmethod
+    def rules_in_order(self, rows: int, cols: int, order: NDArray[np.intp]) -> Hashable:
+        """Sum the rules up with the cells in this order. Equal sums mean the same game."""
 
     @abstractmethod
     def move_count(self, rows: int, cols: int) -> int:

@@ -1,7 +1,7 @@
 """The rules of Flood-It, played cell by cell. Nothing here is shared with the searches."""
 
 import string
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -43,8 +43,16 @@ class Flood(Puzzle):
     marks_mean = "The start cell is marked."
 
     @property
-    def ignores_colour_names(self) -> bool:
-        return self.goal is None
+    def named_colour(self) -> int | None:
+        return self.goal
+
+    @property
+    def values_that_matter(self) -> tuple[int, ...]:
+        return () if self.goal is None else (self.goal,)
+
+    def rules_in_order(self, rows: int, cols: int, order: NDArray[np.intp]) -> Hashable:
+        touching = np.argsort(order)[self.neighbours(rows, cols)[order]].tolist()
+        return self.goal, tuple(frozenset(own) - {cell} for cell, own in enumerate(touching))
 
     @property
     def is_plain(self) -> bool:

@@ -4,7 +4,7 @@ The picks are sliced into blocks, supersets before their subsets. In each block,
 earlier ones strike out the lanes that have none of the regions which they lack; then its own do.
 """
 
-from minmoves_solvers.native.bits import lowest_bit, smaller
+from minmoves_solvers.native.bits import lowest_bit, smaller, without_lowest_bit
 from minmoves_solvers.native.jit import inline, kernel
 from minmoves_solvers.native.lanes import (
     LANES,
@@ -172,7 +172,7 @@ def sieve_block(
             while waiting:
                 striker = earlier * LANES + 64 * part + lowest_bit(waiting)
                 struck = _strike(sieve, scratch.present, index, parts, striker, block, struck)
-                waiting &= waiting - 1
+                waiting = without_lowest_bit(waiting)
         if all_set(struck):
             break
     sieve.survivors[block] = repeat(0)
@@ -213,7 +213,7 @@ def _settle_block(
             survivors |= alive & -alive
             striker = block * LANES + lane
             copy_lane(scratch.children, lane, parts, skip(sieve.lacks, striker * parts))
-            alive &= alive - 1
+            alive = without_lowest_bit(alive)
             if strikes_itself:  # a state is a subset of itself, so it becomes its own cover
                 struck = _strike(sieve, scratch.present, index, parts, striker, block, struck)
                 alive = ~word_at(struck, part)
@@ -231,7 +231,7 @@ def _rivals(sieve: Sieve, earlier: int, block: int, parts: int) -> Lanes:
         needed = sieve.shared[block * parts + part] & ~sieve.shared[earlier * parts + part]
         while needed:
             rivals &= own[lowest_bit(needed)]
-            needed &= needed - 1
+            needed = without_lowest_bit(needed)
     return rivals
 
 
@@ -249,12 +249,12 @@ def _strike(
         while lacking:
             for _ in range(_STRIDE):  # once the bits run out, this takes the empty slot
                 safe |= slots[lowest_bit(lacking)]
-                lacking &= lacking - 1
+                lacking = without_lowest_bit(lacking)
             if all_set(safe):
                 return struck
     for part in range(WORDS):
         subsets = ~word_at(safe, part)
         while subsets:
             sieve.cover[block * LANES + 64 * part + lowest_bit(subsets)] = striker
-            subsets &= subsets - 1
+            subsets = without_lowest_bit(subsets)
     return struck | ~safe

@@ -1,7 +1,7 @@
 """The children of one block of a layer that could still win in time."""
 
 from minmoves_solvers.core.numbers import Depth
-from minmoves_solvers.native.bits import low_bits, lowest_bit, popcount, smaller
+from minmoves_solvers.native.bits import low_bits, lowest_bit, popcount, smaller, without_lowest_bit
 from minmoves_solvers.native.jit import inline, kernel
 from minmoves_solvers.native.lanes import LANES, WORDS, Lanes, any_set, repeat, word_at
 from minmoves_solvers.native.span import Ints, skip
@@ -110,7 +110,11 @@ def _list_lanes(lanes: Lanes, listed: Ints) -> None:
     for part in range(WORDS):
         bits = word_at(lanes, part)
         while bits:
-            listed[count], count, bits = 64 * part + lowest_bit(bits), count + 1, bits & bits - 1
+            listed[count], count, bits = (
+                64 * part + lowest_bit(bits),
+                count + 1,
+                without_lowest_bit(bits),
+            )
 
 
 @inline
@@ -129,7 +133,7 @@ def _note_moves(
             idle = word_at(in_use ^ useful, part)
             while idle:
                 edges[(first + 64 * part + lowest_bit(idle)) * colours + colour] = IDLE
-                idle &= idle - 1
+                idle = without_lowest_bit(idle)
     return moves, colours_used
 
 
@@ -144,7 +148,7 @@ def _queue_moves(colours: int, scratch: Scratch, first: int) -> None:
                 scratch.queued_parents[queued] = first + 64 * part + lowest_bit(useful)
                 scratch.queued_colours[queued] = colour
                 queued += 1
-                useful &= useful - 1
+                useful = without_lowest_bit(useful)
     scratch.queue_starts[colours] = queued
 
 

@@ -5,7 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from minmoves_solvers.core.numbers import Colour
-from minmoves_solvers.native.bits import larger, lowest_bit, reverse_bits, smaller
+from minmoves_solvers.native.bits import (
+    larger,
+    lowest_bit,
+    reverse_bits,
+    smaller,
+    without_lowest_bit,
+)
 from minmoves_solvers.native.jit import kernel
 from minmoves_solvers.native.span import Ints, ints, view
 from minmoves_solvers.puzzles.options import HOLE, Steps
@@ -212,5 +218,5 @@ def _list_by_colour(size: Size, bits: Ints, lists: Lists) -> None:
             while regions:
                 lists.items[count] = 64 * word + 63 - lowest_bit(regions)
                 count += 1
-                regions &= regions - 1
+                regions = without_lowest_bit(regions)
         lists.starts[colour + 1] = count

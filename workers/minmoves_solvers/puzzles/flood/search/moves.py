@@ -1,7 +1,7 @@
 """One real game at a time, on a state's own words: to check a win, and to write its moves."""
 
 from minmoves_solvers.core.numbers import Colour, Depth
-from minmoves_solvers.native.bits import low_bits, lowest_bit
+from minmoves_solvers.native.bits import low_bits, lowest_bit, without_lowest_bit
 from minmoves_solvers.native.jit import kernel
 from minmoves_solvers.native.span import Ints
 from minmoves_solvers.puzzles.flood.search.graph import QUAD, Graph, Size
@@ -69,7 +69,7 @@ def _play(graph: Graph, words: int, colour: Colour, state: Ints, flooded: Ints) 
                     other = graph.quads[QUAD * at + side]
                     fresh |= ~state[other >> 6] & 1 << (other & 63)
                     state[other >> 6] |= 1 << (other & 63)
-            regions &= regions - 1
+            regions = without_lowest_bit(regions)
     return fresh != 0
 
 

@@ -82,7 +82,9 @@ def search_in_layers(
             boards, most, survey, graph, work, own, paths, schedule, crew, helper, meter, results
         )
 
-    with crew_of(meter.threads, run) as crew:
+    # The workspace must not depend on the threads, so their own room is kept small beside it.
+    most_threads = 1 + meter.memory_limit // (8 * sum(span.array.nbytes for span in scratch))
+    with crew_of(meter.threads, most_threads, run) as crew:
         run(crew, 0)
     if results.nodes.array.max() < _KEPT_BELOW_NODES:
         _spare.rooms = {key: room}

@@ -18,7 +18,15 @@ from minmoves_solvers.core.meter import (
     pause_board,
 )
 from minmoves_solvers.core.numbers import Bitboard, Colour, Depth
-from minmoves_solvers.native.bits import low_bits, lowest_bit, popcount, shift_down, smaller
+from minmoves_solvers.native.bits import (
+    low_bits,
+    lowest_bit,
+    popcount,
+    shift_down,
+    smaller,
+    without_lowest_bit,
+    wrapping_product,
+)
 from minmoves_solvers.native.jit import entry, inline, kernel
 from minmoves_solvers.native.span import Ints, ints, skip
 from minmoves_solvers.puzzles.flood.search.graph import MAX_COLOURS
@@ -104,7 +112,7 @@ def _read_colours(board: Ints, cells: int, bits: Bitboards) -> int:
     for colour in range(colours):
         bits.palette[colour] = own = lowest_bit(present)
         cells_of[colour] = cells_of[own]
-        present &= present - 1
+        present = without_lowest_bit(present)
     return colours
 
 
@@ -123,12 +131,12 @@ def _link_cells(rows: int, cols: int, colours: int, bits: Bitboards) -> None:
             unvisited ^= region
             while grown:
                 bits.region_at[lowest_bit(grown)] = region
-                grown &= grown - 1
+                grown = without_lowest_bit(grown)
     for cell in range(MAX_CELLS):
         around, regions = _dilated(1 << cell, cols, first_column) & everything, 0
         while around and cell < rows * cols:
             regions |= bits.region_at[lowest_bit(around)]
-            around &= around - 1
+            around = without_lowest_bit(around)
         table, bit = skip(bits.touching, 256 * (cell >> 3)), 1 << (cell & 7)
         for value in range(bit):
             table[bit + value] = table[value] | regions
@@ -204,7 +212,10 @@ def _deepen(
 @inline
 def _is_first_try(stack: Stack, state: Bitboard, board: int, left: Depth) -> bool:
     """Consult the memo, and enter this try: if it does not fail, the search is over anyway."""
-    slot, attempt = shift_down(state * _GOLDEN, 64 - _MEMO_BITS), board * 2 * MAX_CELLS + left + 1
+    slot, attempt = (
+        shift_down(wrapping_product(state, _GOLDEN), 64 - _MEMO_BITS),
+        board * 2 * MAX_CELLS + left + 1,
+    )
     if stack.refuted[slot] == state and stack.refuted_for[slot] >= attempt:
         return False
     stack.refuted[slot], stack.refuted_for[slot] = state, attempt

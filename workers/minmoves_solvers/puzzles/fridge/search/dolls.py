@@ -17,7 +17,7 @@ from minmoves_solvers.core.meter import (
     must_stop,
 )
 from minmoves_solvers.core.numbers import Bitboard
-from minmoves_solvers.native.bits import low_bits, shift_down, smaller
+from minmoves_solvers.native.bits import low_bits, shift_down, smaller, wrapping_product
 from minmoves_solvers.native.jit import entry, inline, kernel
 from minmoves_solvers.native.lanes import LANES, add_bytes, byte_magnitude_sum, repeat
 from minmoves_solvers.native.span import Ints, Vectors, as_bytes, ints, skip, vectors
@@ -122,7 +122,7 @@ def _search(lines: Lines, dolls: Dolls, meter: Meter) -> tuple[Choice, int]:
 @kernel
 def _descend(lines: Lines, seed: int, meter: Meter) -> Choice:
     """Local search from a scrambled start: flip single crossings for as long as that helps."""
-    scrambled = seed * 0x2545F4914F6CDD1D
+    scrambled = wrapping_product(seed, 0x2545F4914F6CDD1D)
     crossings = (scrambled ^ shift_down(scrambled, 29)) & low_bits(lines.length)
     fewest, crossing, failures = fewest_presses(lines, crossings), 0, 0
     while failures < lines.length:

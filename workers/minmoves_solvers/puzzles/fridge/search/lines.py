@@ -7,7 +7,7 @@ lines), flipped. Once the crossings are chosen, the best choice of lines is imme
 from typing import NamedTuple
 
 from minmoves_solvers.core.numbers import Bitboard
-from minmoves_solvers.native.bits import low_bits, lowest_bit, popcount, smaller
+from minmoves_solvers.native.bits import low_bits, lowest_bit, popcount, smaller, without_lowest_bit
 from minmoves_solvers.native.jit import inline, kernel
 from minmoves_solvers.native.span import Ints, ints
 
@@ -85,7 +85,7 @@ def write_presses(lines: Lines, flipped: Bitboard, crossings: Bitboard, moves: I
             while word:
                 moves[count] = row * lines.length + lowest_bit(word)
                 count += 1
-                word &= word - 1
+                word = without_lowest_bit(word)
         return count
     for row in range(lines.length):
         for col in range(lines.total):

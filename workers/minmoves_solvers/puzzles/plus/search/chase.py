@@ -16,6 +16,7 @@ from minmoves_solvers.native.bits import (
     reads_smaller,
     shift_down,
     smaller,
+    without_lowest_bit,
 )
 from minmoves_solvers.native.jit import entry, inline, kernel
 from minmoves_solvers.native.span import Ints, ints, skip, view
@@ -157,7 +158,7 @@ def _keep(plan: Chase, presses: Ints, best: Ints, moves: Ints) -> None:
         while word:
             moves[length] = row * plan.cols + lowest_bit(word)
             length += 1
-            word &= word - 1
+            word = without_lowest_bit(word)
 
 
 @kernel

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minmoves_solvers.native.bits import larger, lowest_bit, smaller
+from minmoves_solvers.native.bits import larger, lowest_bit, smaller, without_lowest_bit
 from minmoves_solvers.native.jit import inline, kernel
 from minmoves_solvers.native.lanes import SHORTS, add_shorts, repeat, shorts_from, subtract_shorts
 from minmoves_solvers.native.span import Ints, Vectors, as_shorts, ints, skip, vectors
@@ -115,7 +115,7 @@ def _list_down_to(tables: Tables, kind: int, least_score: int) -> int:
         chosen = shorts_from(scores[group], least_score)
         while chosen:
             tables.listed[count] = value = group * SHORTS + lowest_bit(chosen)
-            count, chosen = count + (first <= value < stop), chosen & chosen - 1
+            count, chosen = count + (first <= value < stop), without_lowest_bit(chosen)
     return count
 
 

@@ -7,7 +7,13 @@ from minmoves_solvers.core.batch import OPTIMAL, UNSOLVABLE, Boards, Results
 from minmoves_solvers.core.gf2 import all_sums, word_array
 from minmoves_solvers.core.meter import Meter, share_time
 from minmoves_solvers.core.numbers import Bitboard
-from minmoves_solvers.native.bits import lowest_bit, now_ns, popcount, reads_smaller
+from minmoves_solvers.native.bits import (
+    lowest_bit,
+    now_ns,
+    popcount,
+    reads_smaller,
+    without_lowest_bit,
+)
 from minmoves_solvers.native.jit import entry
 from minmoves_solvers.native.span import Ints, skip, view
 from minmoves_solvers.puzzles.plus.algebra import plus_shape
@@ -59,7 +65,7 @@ def solve_in_word(boards: Boards, plan: WordPlan, meter: Meter, results: Results
                 best, fewest = presses, popcount(presses)
         for move in range(fewest):
             results.moves[index * cells + move] = lowest_bit(best)
-            best &= best - 1
+            best = without_lowest_bit(best)
         results.outcome[index] = OPTIMAL
         results.length[index] = results.lower_bound[index] = fewest
         results.nodes[index] = plan.alternatives.size

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from minmoves_solvers.core.meter import Meter, count_nodes, is_halted, must_stop
 from minmoves_solvers.core.modular import add_times, added, entry_at, weight_of_word
-from minmoves_solvers.native.bits import lowest_bit, smaller
+from minmoves_solvers.native.bits import lowest_bit, smaller, without_lowest_bit
 from minmoves_solvers.native.jit import inline, kernel
 from minmoves_solvers.native.lanes import (
     SHORTS,
@@ -189,7 +189,7 @@ def _score(plan: Plan, room: Room, support: Ints) -> None:
     for word in range(plan.press_words):
         presses = support[word]
         while presses:
-            bit, presses = lowest_bit(presses), presses & presses - 1
+            bit, presses = lowest_bit(presses), without_lowest_bit(presses)
             signature, sign = (
                 room.signatures[64 * word + bit],
                 repeat(-(room.stack[word] >> bit & 1)),

@@ -5,9 +5,11 @@ import io
 import random
 import time
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,22 +18,25 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from minmoves.checking.replay import faults_in
-from minmoves.checking.verify import Confirming, Findings, row_label
-from minmoves.errors import RunError, UsageError, explaining
+from minmoves.checking.verify import Findings, row_label
+from minmoves.errors import RunError, explaining
 from minmoves.execution.engine import Engine
 from minmoves.execution.mapping import in_turn
 from minmoves.formats.batches import taken
 from minmoves.records import Progress
+from minmoves.settings.commands import Verifying
 from minmoves.settings.job import Running
 from minmoves.storage.operations import make_folder, write_whole
 from minmoves.storage.places import Place, place_of
 from minmoves.tables.plan import Plan
-from minmoves.tables.results import results_of
+from minmoves.tables.results import own_labels, results_of
 from minmoves_solvers.codec.columns import is_among
 from minmoves_solvers.codec.decoding import decode
+from minmoves_solvers.codec.group import Group
 from minmoves_solvers.core.batch import Positions
 from minmoves_solvers.core.limits import Limits
 from minmoves_solvers.core.machine import usable_memory
+from minmoves_solvers.labelling import with_labels
 from minmoves_solvers.native import cache
 from minmoves_solvers.puzzles.puzzle import Puzzle
 from minmoves_solvers.puzzles.searches import certificate_for
@@ -42,16 +47,16 @@ _TASK_SECONDS, _FIRST_ROWS = 0.5, 2
 @dataclass(frozen=True)
 class Minimality:
     running: Running
-    sample: int | None = None
-    seed: int = 0
-    certificates: str | None = None
+    options: Verifying
 
     def confirm(
         self, plan: Plan, path: str, engine: Engine, findings: Findings, progress: Progress
     ) -> None:
         chosen, rows_a_task = None, _FIRST_ROWS
-        if self.sample is not None and self.sample < plan.rows:
-            chosen = np.sort(random.Random(self.seed).sample(range(plan.rows), self.sample))
+        if self.options.sample is not None and self.options.sample < plan.rows:
+            chosen = np.sort(
+                random.Random(self.options.seed).sample(range(plan.rows), self.options.sample)
+            )
         total = findings.asked = plan.rows if chosen is None else len(chosen)
         running, folder = self.running, self._folder()
         memory = engine.memory_share() if running.memory_limit is None else running.memory_limit
@@ -76,28 +81,20 @@ class Minimality:
             engine, tasks(), total, lambda done: progress("Proving", done, total)
         ):
             findings.confirmed += checked.confirmed
+            findings.labels_confirmed += checked.labels["confirmed"]
+            findings.labels_unchecked += checked.labels["unchecked"]
             for failure in checked.failures:
                 findings.report(failure)
             fitting = checked.rows * _TASK_SECONDS / max(checked.seconds, 1e-4)
             rows_a_task = max(1, int(min(fitting, 16 * checked.rows)))
 
     def _folder(self) -> Place | None:
-        if self.certificates is None:
+        if self.options.certificates is None:
             return None
-        folder = place_of(self.certificates).absolute()
-        with explaining(RunError, f"cannot write {self.certificates}"):
+        folder = place_of(self.options.certificates).absolute()
+        with explaining(RunError, f"cannot write {self.options.certificates}"):
             make_folder(folder)
         return folder
-
-
-def minimality_of(
-    running: Running, sample: int | None, seed: int, certificates: str | None, *, is_wanted: bool
-) -> Confirming | None:
-    if not is_wanted and (sample is not None or certificates is not None):
-        raise UsageError("--sample and --certificates are for --minimal")
-    if sample is not None and sample < 1:
-        raise UsageError("--sample must be at least 1")
-    return Minimality(running, sample, seed, certificates).confirm if is_wanted else None
 
 
 class Checked(NamedTuple):
@@ -105,6 +102,7 @@ class Checked(NamedTuple):
     confirmed: int
     failures: list[str]
     seconds: float
+    labels: Counter[str]
 
 
 def check_rows(
@@ -136,11 +134,35 @@ def check_rows(
             if isinstance(certificate, bytes):
                 found = group.puzzle.faults_in_proofs(positions, lengths[at], [certificate], limits)
             faults |= {int(place): fault for place, fault in zip(at, found, strict=True) if fault}
+    confirmed, labels = int(is_sound.sum()) - len(faults), Counter[str]()
+    is_claimed[np.array(list(faults), np.intp)] = False
+    for whole in decoded.groups if own_labels(results.schema.names) else ():
+        faults |= _faults_in_labels(
+            results, whole.subset(is_claimed[whole.positions]), limits, labels
+        )
     failures = [
         f"{row_label(results, at, int(rows[at]))}: {fault}" for at, fault in sorted(faults.items())
     ]
     seconds = time.perf_counter() - started_at - (cache.seconds_spent() - loaded_before)
-    return Checked(len(results), int(is_sound.sum()) - len(faults), failures, seconds)
+    return Checked(len(results), confirmed, failures, seconds, labels)
+
+
+def _faults_in_labels(
+    results: pa.RecordBatch, group: Group, limits: Limits, counts: Counter[str]
+) -> dict[int, str]:
+    """Work the labels out again. That is the same program's word, not a second proof."""
+    names, faults = own_labels(results.schema.names), {}
+    stored = results.select(["status", "length", "message", *names]).take(group.positions)
+    again = with_labels(stored.drop_columns(names), group, names, limits)
+    for at, ours, theirs in zip(
+        group.positions.tolist(), again.to_pylist(), stored.to_pylist(), strict=True
+    ):
+        claimed = [name for name in names if theirs[name] is not None]
+        if wrong := [name for name in claimed if ours[name] not in (None, theirs[name])]:
+            faults[at] = f"its {wrong[0]} should be {ours[wrong[0]]}, not {theirs[wrong[0]]}"
+        elif claimed:
+            counts["unchecked" if any(ours[name] is None for name in claimed) else "confirmed"] += 1
+    return faults
 
 
 def _certificate(
@@ -158,7 +180,9 @@ def _certificate(
         if file.exists():
             try:
                 most = (limits.memory_bytes or usable_memory()) // 4
-                return gzip.GzipFile(fileobj=io.BytesIO(file.read_bytes())).read(most)
+                # In pieces, because one read would first reserve room for the most that it may get.
+                packed = gzip.GzipFile(fileobj=io.BytesIO(file.read_bytes()))
+                return b"".join(islice(iter(partial(packed.read, 1 << 20), b""), (most >> 20) + 1))
             except (gzip.BadGzipFile, EOFError, zlib.error):
                 return f"its certificate {file.name} is damaged"
         certificate = certificate_for(puzzle, position, length, limits)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from minmoves.proving.minimality import check_rows
 from minmoves.solving.assembly import in_order, joined
-from minmoves.solving.minimality import check_rows
 from minmoves_solvers.codec.group import Group
 from minmoves_solvers.codec.pieces import LABEL_SCHEMA
 from minmoves_solvers.core.limits import Limits

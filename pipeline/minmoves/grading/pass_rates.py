@@ -2,27 +2,19 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from minmoves.errors import UsageError
 from minmoves.formats.as_text import as_text
-from minmoves.storage.text import is_whole_number
 
 
 class PassRates:
-    def __init__(self, by: str | Sequence[str], pass_at: int | str | Sequence[int]) -> None:
-        """Each is a list, or as it is typed after its flag."""
-        names = filter(None, map(str.strip, by.split(","))) if isinstance(by, str) else by
-        ks = pass_at if isinstance(pass_at, Iterable) else [pass_at]
-        words = ks.replace(",", " ").split() if isinstance(ks, str) else list(map(str, ks))
-        if not all(is_whole_number(k) and int(k) > 0 for k in words):
-            raise UsageError("--pass-at takes whole numbers from 1, such as 1,5")
-        self.by, self._pass_at = list(dict.fromkeys(names)), list(map(int, words))
+    def __init__(self, by: Sequence[str], pass_at: Sequence[int]) -> None:
+        self.by, self._pass_at = list(by), list(pass_at)
         # By group: how many boards have so many samples, of which so many pass.
         self._boards: dict[tuple[Any, ...], Counter[tuple[int, int]]] = defaultdict(Counter)
 

@@ -1,9 +1,8 @@
 """Every position along each optimal solution, as a result table of its own."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,62 +13,68 @@ from minmoves.checking.replay import faults_in
 from minmoves.errors import InputError
 from minmoves.execution.choice import open_engine
 from minmoves.execution.scheduler import Scheduler
-from minmoves.formats import parquet
 from minmoves.formats.as_text import as_text
 from minmoves.formats.batches import taken, without_rows
 from minmoves.formats.column_names import find_column, unused_name
-from minmoves.formats.registry import table_writer
 from minmoves.records import Progress
-from minmoves.settings.job import Job
+from minmoves.settings.job import Running
 from minmoves.solving.assembly import in_order, joined
 from minmoves.solving.in_memory import labelled
-from minmoves.storage.output import whole_file
-from minmoves.tables.flags import puzzle_named
+from minmoves.storage.sources import Input
+from minmoves.tables.plan import Plan
 from minmoves.tables.results import completed, own_labels, planned_results, results_of
 from minmoves_solvers.codec.columns import is_among, lists_of, offsets_of, unpack_lists
 from minmoves_solvers.codec.decoding import decode
 from minmoves_solvers.codec.pieces import LABEL_SCHEMA, RESULT_SCHEMA, make_piece
+from minmoves_solvers.codec.spelling import spelled
 
 _CELLS_A_BATCH = 1 << 22
 _BARE_RESULTS = pa.schema([("board", pa.string()), ("puzzle", pa.string()), *RESULT_SCHEMA])
 _OWN_COLUMNS = ("step", "source_id")
 
 
-def write_steps(results: str, output: str, job: Job, progress: Progress) -> tuple[int, int, int]:
-    """Returns how many rows were written, passed over as not optimal, and left unlabelled."""
-    write, counts = table_writer(output), Counter[str]()
-    with (
-        whole_file(output, [results], overwrite=job.overwrite) as file,
-        planned_results(results) as plan,
-        open_engine(job) as engine,
-    ):
-        scheduler = Scheduler(engine, job)
+@dataclass
+class Steps:
+    """The positions, and once they have been read, how many there were."""
 
-        def batches() -> Iterator[pa.RecordBatch]:
-            for part in plan.parts:
-                for first, block in results_of(plan.reader, plan.packed(part), results):
-                    longest = pc.max(block["length"]).as_py() or 0
-                    size = max(
-                        1,
-                        _CELLS_A_BATCH
-                        * len(block)
-                        // ((longest + 1) * max(block["board"].nbytes, 1)),
-                    )
-                    for begin in range(0, len(block), size):
-                        steps = _steps(block.slice(begin, size), first + begin, results)
-                        counts["written"] += len(steps)
-                        steps = labelled(scheduler, steps, steps) if job.labels else steps
-                        counts["unlabelled"] += len(steps) - steps["message"].null_count
-                        yield steps
-                    counts["passed"] += int((~is_among(block["status"], "optimal")).sum())
-                    progress("Stepping", first + len(block), plan.rows)
+    plan: Plan
+    where: str
+    scheduler: Scheduler
+    progress: Progress
+    positions: int = 0
+    passed_over: int = 0  # rows that are not optimal
+    unlabelled: int = 0
 
-        blank = completed(without_rows(plan.schema if plan.rows else _BARE_RESULTS), results, 0)
-        schema = pa.schema(
-            [*_steps(blank, 0, results).schema, *(f for f in LABEL_SCHEMA if f.name in job.labels)]
-        )
-        write(batches(), parquet.with_metadata(schema), file)
-    return counts["written"], counts["passed"], counts["unlabelled"]
+    @property
+    def schema(self) -> pa.Schema:
+        stored = self.plan.schema if self.plan.rows else _BARE_RESULTS
+        bare = _steps(completed(without_rows(stored), self.where, 0), 0, self.where).schema
+        return pa.schema([*bare, *(f for f in LABEL_SCHEMA if f.name in self.scheduler.labels)])
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        plan = self.plan
+        for part in plan.parts:
+            for first, block in results_of(plan.reader, plan.packed(part), self.where):
+                longest = pc.max(block["length"]).as_py() or 0
+                cells = (longest + 1) * max(block["board"].nbytes, 1)
+                size = max(1, _CELLS_A_BATCH * len(block) // cells)
+                for begin in range(0, len(block), size):
+                    steps = _steps(block.slice(begin, size), first + begin, self.where)
+                    if self.scheduler.labels:
+                        steps = labelled(self.scheduler, steps, steps)
+                    self.positions += len(steps)
+                    self.unlabelled += len(steps) - steps["message"].null_count
+                    yield steps
+                self.passed_over += int((~is_among(block["status"], "optimal")).sum())
+                self.progress("Stepping", first + len(block), plan.rows)
+
+
+@contextmanager
+def stepping(
+    results: Input, running: Running, labels: Sequence[str], progress: Progress
+) -> Iterator[Steps]:
+    with planned_results(results) as plan, open_engine(running) as engine:
+        yield Steps(plan, str(results), Scheduler(engine, running, tuple(labels)), progress)
 
 
 def _steps(results: pa.RecordBatch, first: int, where: str) -> pa.RecordBatch:
@@ -85,7 +90,7 @@ def _steps(results: pa.RecordBatch, first: int, where: str) -> pa.RecordBatch:
     for whole in decoded.groups:
         group, made = whole.subset(is_optimal[whole.positions]), 0
         while len(group.cells):
-            texts.append(group.texts())
+            texts.append(spelled(group, results))
             places.append(starts[group.positions] + made)
             group = group.subset(counts[group.positions] > made + 1)
             played = moves[offsets[group.positions] + made]
@@ -116,26 +121,11 @@ def _inputs(
 ) -> pa.RecordBatch:
     names, id_column = rows.schema.names, find_column(rows.schema.names, "id")
     source_id = rows[id_column] if id_column else pa.array(numbers)
-    if "symbols" in names:
-        spelled = zip(
-            boards.to_pylist(),
-            rows["puzzle"].to_pylist(),
-            as_text(rows["symbols"]).to_pylist(),
-            strict=True,
-        )
-        boards = pa.array(
-            [board.translate(_spelling(*how)) for board, *how in spelled], pa.string()
-        )
     ids = pc.binary_join_element_wise(as_text(source_id), as_text(pa.array(step)), ":")
     columns = {"id": ids, "source_id": source_id, "step": pa.array(step, pa.int32())}
-    for name in names:
-        if name not in (id_column, *RESULT_SCHEMA.names, *own_labels(names)):
-            columns[unused_name(name, names) if name in _OWN_COLUMNS else name] = rows[name]
+    left_out = {id_column, *RESULT_SCHEMA.names, *own_labels(names)}
+    for name, column in zip(names, rows.columns, strict=True):
+        if name not in left_out:
+            is_taken = name in (*_OWN_COLUMNS, *LABEL_SCHEMA.names)
+            columns[unused_name(name, names) if is_taken else name] = column
     return pa.record_batch(columns | {"board": boards})
-
-
-@lru_cache(maxsize=64)
-def _spelling(name: str, symbols: str | None) -> dict[int, str]:
-    return dict(
-        zip(map(ord, puzzle_named(name).alphabets[0]), (symbols or "").strip(), strict=False)
-    )

@@ -7,24 +7,15 @@ from typing import Any
 from minmoves.errors import InputError, UsageError
 from minmoves.settings.declaration import parse_settings
 from minmoves.settings.job import Job
-from minmoves.storage.sources import Source
-from minmoves.storage.text import plain_chunks
-from minmoves.tables.flags import puzzle_named
-
-_MOST_CHARACTERS = 1 << 20
+from minmoves_solvers.puzzles.registry import puzzle_called
 
 
-def read_job_file(path: Path) -> dict[str, Any]:
-    """The file's settings, with its paths taken as relative to it."""
-    text = ""
-    for _, chunk in plain_chunks(Source(str(path), path), encoding=None):
-        text += chunk
-        if len(text) > _MOST_CHARACTERS:
-            raise InputError(f"{path}: this is too long to be a job file")
+def settings_in(text: str, path: Path) -> dict[str, Any]:
+    """Give a job file's settings, with its paths taken as relative to it."""
     try:
         settings = parse_settings(Job, tomllib.loads(text))
-        if "puzzle" in settings:
-            puzzle_named(settings["puzzle"])
+        if "puzzle" in settings and isinstance(problem := puzzle_called(settings["puzzle"]), str):
+            raise UsageError(problem)
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
     except (ValueError, RecursionError) as error:

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from minmoves.tables.extraction import SEPARATORS
-from minmoves.tables.submissions import Convention
+from minmoves.grading.extraction import SEPARATORS
+from minmoves.settings.commands import Convention
 from minmoves_solvers.codec.columns import (
     distinct_text,
     lists_of,
@@ -20,6 +20,7 @@ from minmoves_solvers.codec.decoding import decode
 from minmoves_solvers.codec.group import Group
 from minmoves_solvers.codec.notation import symbol_values
 from minmoves_solvers.codec.palettes import words_in
+from minmoves_solvers.puzzles.options import HOLE
 from minmoves_solvers.puzzles.puzzle import MoveKind
 
 _ILLEGAL = -1
@@ -34,8 +35,10 @@ def moves_played(
             return spelled
         return pc.coalesce(_colours_named(answers, group.rows_of(results["palette"])), spelled)
     if group.puzzle.move_kind is MoveKind.BUTTON:
-        convention = replace(convention, style="cell")
-    return cells_pressed(answers, group.shape, convention)
+        convention = replace(convention, moves="cell")
+    if convention.moves == "grid":
+        return _cells_of_grids(answers["text"], group)
+    return _cells_pressed(answers, group.shape, convention)
 
 
 def _colours_named(answers: pa.RecordBatch, palettes: pa.Array) -> pa.Array:
@@ -69,19 +72,21 @@ def _colours_spelled(answers: pa.RecordBatch, group: Group, results: pa.RecordBa
     return pc.coalesce(pa.array(spelled, answers["moves"].type), answers["moves"])
 
 
-def cells_pressed(
+def _cells_pressed(
     answers: pa.RecordBatch, shape: tuple[int, int], convention: Convention
 ) -> pa.Array:
     """Null where an answer cannot be read in this way."""
-    if convention.style == "grid":
-        return _cells_of_grids(answers["text"], shape)
-    if convention.style == "row-col":
+    if convention.moves == "row-col":
         return _cells_of_pairs(pc.coalesce(answers["pairs"], answers["moves"]), shape, convention)
     cells = answers["moves"]
-    if convention.base:
+    if convention.base or convention.moves == "column-major":
         offsets, numbers = _unpacked(cells)
-        cells = lists_of(offsets, (numbers - 1).astype(np.int16), to_mask(cells.is_null()))
-    if convention.style == "cell" or answers["pairs"].null_count == len(answers):
+        numbers, (rows, cols) = numbers - convention.base, shape
+        if convention.moves == "column-major":
+            is_inside = (numbers >= 0) & (numbers < rows * cols)
+            numbers = np.where(is_inside, numbers % rows * cols + numbers // rows, _ILLEGAL)
+        cells = lists_of(offsets, numbers.astype(np.int16), to_mask(cells.is_null()))
+    if convention.moves is not None or answers["pairs"].null_count == len(answers):
         return cells
     return pc.coalesce(_cells_of_pairs(answers["pairs"], shape, convention), cells)
 
@@ -100,13 +105,15 @@ def _cells_of_pairs(lists: pa.Array, shape: tuple[int, int], convention: Convent
     return lists_of(offsets // 2, cells.astype(np.int16), ~is_even)
 
 
-def _cells_of_grids(texts: pa.Array, shape: tuple[int, int]) -> pa.Array:
-    """A press grid is written as a Lights Out board is."""
-    fixed = dict(zip(("puzzle", "rows", "cols"), ("lights-out", *shape), strict=True))
-    columns = {name: pa.repeat(value, len(texts)) for name, value in fixed.items()}
-    grids = np.zeros((len(texts), shape[0] * shape[1]), bool)
-    is_grid = np.zeros(len(texts), bool)
-    for group in decode(pa.record_batch({"board": texts} | columns)).groups:
-        grids[group.positions] = group.cells.reshape(len(group.cells), -1)
-        is_grid[group.positions] = True
-    return lists_of(offsets_of(grids.sum(axis=1)), grids.nonzero()[1].astype(np.int16), ~is_grid)
+def _cells_of_grids(texts: pa.Array, group: Group) -> pa.Array:
+    """A press grid is written as a Lights Out board is, with how often each cell is pressed."""
+    puzzle, (rows, cols) = group.puzzle, group.shape
+    name = f"lights-out:states={puzzle.states}" + (f",holes={puzzle.holes}" if puzzle.holes else "")
+    fixed = {"puzzle": name, "rows": rows, "cols": cols}
+    columns = {column: pa.repeat(value, len(texts)) for column, value in fixed.items()}
+    presses, is_grid = np.zeros((len(texts), rows * cols), np.int64), np.zeros(len(texts), bool)
+    for grids in decode(pa.record_batch({"board": texts} | columns)).groups:
+        flat = grids.cells.reshape(len(grids.cells), -1)
+        presses[grids.positions], is_grid[grids.positions] = np.where(flat == HOLE, 0, flat), True
+    cells = np.repeat(presses.nonzero()[1], presses[presses > 0]).astype(np.int16)
+    return lists_of(offsets_of(presses.sum(axis=1)), cells, ~is_grid)

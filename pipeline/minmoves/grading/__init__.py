@@ -1,0 +1,1 @@
+"""Judging the answers of other people and programs."""

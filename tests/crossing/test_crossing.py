@@ -1,0 +1,210 @@
+"""Any game, spelling, format and carried column, through every command, against the plain rules."""
+
+import json
+import tempfile
+from contextlib import chdir
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import minmoves
+from crossing.games import Game, boards_of, games
+from crossing.spellings import TABLE_FORMATS, WRITTEN, Spelling, saved, spellings
+from minmoves.formats.judge_problems import PROBLEMS
+from minmoves.formats.registry import FORMATS
+from support import cli, succeeds, write
+
+AWKWARD_NAMES = [
+    *("known length", "row", "input_row", "step", "source_id", "file", "pass", "key0"),
+    *("solutions", "best_moves", "status", "length", "grade", "change", "a,b", "é ü"),
+]
+OUTPUTS = [
+    *(f"out{FORMATS[name].suffixes[0]}" for name in WRITTEN),
+    "out/",
+    "out/ --partition-by status",
+]
+LABELS = st.sampled_from([(), ("best_moves",), ("solutions",), ("best_moves", "solutions")])
+
+
+@dataclass
+class Case:
+    game: Game
+    spelling: Spelling
+    boards: list
+    carried: list
+    labels: tuple
+    by_flags: bool  # or else by columns
+    input_format: str
+    output: str
+
+    @property
+    def settings(self):
+        game, spelling = self.game, self.spelling
+        settings = {"symbols": spelling.symbols, "palette": ",".join(spelling.palette)}
+        settings["size"] = "{}x{}".format(*game.shape) * (spelling.style == "flat")
+        settings["start"] = "{},{}".format(*divmod(game.start, game.shape[1])) * bool(game.start)
+        return {"puzzle": game.name} | {name: value for name, value in settings.items() if value}
+
+    @property
+    def has_a_goal_without_a_symbol(self):
+        return bool(self.spelling.symbols) and max(self.game.goal, default=0) >= self.game.values
+
+    def table(self):
+        game, count = self.game, len(self.boards)
+        columns = {"id": [f"b{row}" for row in range(count)]}
+        columns["board"] = self.spelling.column(game, self.boards)
+        columns |= {name: [row + 7 for row in range(count)] for name in self.carried}
+        if game.buttons:
+            columns["buttons"] = [list(map(list, game.buttons))] * count
+        for name, value in ({} if self.by_flags else self.settings).items():
+            pair = {"size": ("rows", "cols"), "start": ("start_row", "start_col")}.get(name)
+            values = (
+                zip(pair, map(int, value.replace("x", ",").split(",")), strict=True)
+                if pair
+                else [(name, value)]
+            )
+            columns |= {column: [own] * count for column, own in values}
+        return pa.table(columns)
+
+    def flags(self):
+        flags = [f"--{name}={value}" for name, value in self.settings.items()] * self.by_flags
+        return [*flags, *[f"--with={','.join(self.labels)}"] * bool(self.labels)]
+
+
+@st.composite
+def cases(draw):
+    game = draw(games())
+    return Case(
+        game,
+        draw(spellings(game)),
+        draw(st.lists(boards_of(game), min_size=2, max_size=3)),
+        draw(st.lists(st.sampled_from(AWKWARD_NAMES), max_size=3, unique=True)),
+        draw(LABELS),
+        draw(st.booleans()),
+        draw(st.sampled_from(TABLE_FORMATS)),
+        draw(st.sampled_from(OUTPUTS)),
+    )
+
+
+def rows_of(path):
+    succeeds("convert", path, "-o", "read.parquet", "--overwrite")
+    return pq.read_table("read.parquet").to_pylist()
+
+
+def check_answers(case, rows, boards):
+    assert len(rows) == len(boards)
+    for row, board in zip(rows, boards, strict=True):
+        length, solutions, best_moves = case.game.labels(board)
+        status = "unsolvable" if length is None else "optimal"
+        assert (row["status"], row["length"]) == (status, length), "a wrong answer"
+        assert length is None or case.game.is_won(case.game.after(board, row["moves"]))
+        expected = {"solutions": solutions, "best_moves": best_moves}
+        assert all(row[name] == expected[name] for name in case.labels), "a wrong label"
+
+
+def check_carried(case, rows):
+    ours = ("status", "length", *case.labels)
+    for name in case.carried:
+        values = [row[f"input_{name}" if name in ours else name] for row in rows]
+        assert values == [number + 7 for number in range(len(rows))]
+
+
+def check_verify(case, path):
+    for flags in ([], ["--minimal"]):
+        succeeds("verify", path, *flags)
+    if "solutions" in case.labels:
+        table = pq.read_table("read.parquet")
+        wrong = table.set_column(table.num_columns - 1, "solutions", pa.array([-5] * len(table)))
+        assert cli("verify", write("wrong.parquet", wrong)).code == 1, "a wrong label is passed"
+
+
+def check_solving_again(case):
+    """The boards of the result change places, and whatever was said of them must follow."""
+    table = pq.read_table("read.parquet")
+    edited = table.set_column(1, "board", table["board"].take(list(reversed(range(len(table))))))
+    succeeds("solve", write("edited.parquet", edited), "-o", "again.parquet")
+    check_answers(case, rows_of("again.parquet"), case.boards[::-1])
+
+
+def check_steps(case, path, rows):
+    succeeds("steps", path, "-o", "steps.parquet", *case.flags()[-1:] * bool(case.labels))
+    steps = rows_of("steps.parquet")
+    expected = [
+        case.game.after(board, row["moves"][:made])
+        for row, board in zip(rows, case.boards, strict=True)
+        if row["status"] == "optimal"
+        for made in range(row["length"] + 1)
+    ]
+    assert [case.spelling.read(case.game, step["board"]) for step in steps] == expected
+    check_answers(case, steps, expected)
+    succeeds("verify", "steps.parquet")
+
+
+def written_moves(case, style, moves):
+    (rows, cols), pairs = case.game.shape, [divmod(move, case.game.shape[1]) for move in moves]
+    return {
+        "cell": str(moves),
+        "row-col": str(pairs),
+        "column-major": str([col * rows + row for row, col in pairs]),
+        "grid": str(case.game.rows([moves.count(cell) for cell in range(rows * cols)])),
+    }[style]
+
+
+def check_grade(case, path, rows, style):
+    style = "cell" if case.game.is_flood or case.game.buttons else style
+    replies = [
+        "This board is unsolvable."
+        if row["moves"] is None
+        else f"Answer: {written_moves(case, style, row['moves'])}"
+        for row in rows
+    ]
+    answers = {"id": [row["id"] for row in rows][::-1], "moves": replies[::-1]}
+    graded = cli(
+        "grade", path, write("a.parquet", answers), "--extract", "--moves", style, "--json"
+    )
+    assert json.loads(graded.out)["score"] == 1, "a right answer fails"
+
+
+def check_play_and_show(case, path, row):
+    game, board, moves = case.game, case.boards[0], row["moves"] or []
+    options = case.settings | ({"buttons": game.buttons} if game.buttons else {})
+    played = minmoves.play(case.spelling.text(game, board), moves, **options)
+    assert case.spelling.read(game, played) == game.after(board, moves)
+    headline = succeeds("show", path, "--row", 0).out.splitlines()[0]
+    assert ("unsolvable" if row["moves"] is None else f": {len(moves)} move") in headline
+
+
+@pytest.mark.slow
+@given(cases(), st.sampled_from(["cell", "row-col", "column-major", "grid"]))
+def test_every_command_agrees_with_the_rules(case, style):
+    with tempfile.TemporaryDirectory(dir=".") as folder, chdir(folder):
+        is_storable = case.spelling.is_text or case.input_format != "xlsx"
+        boards = saved(case.table(), case.input_format if is_storable else "arrow", "boards")
+        path, *layout = case.output.split()
+        solved = cli("solve", boards, "-o", path, *layout, *case.flags())
+        if layout and "input_row" in case.carried and solved.code == 2:
+            assert "needs the name 'input_row'" in solved.err or "cannot spell" in solved.err
+            return
+        if case.has_a_goal_without_a_symbol:
+            assert "cannot spell" in solved.err, "it aims at a colour that has no symbol"
+            return
+        assert solved.code == 0, solved.err
+        rows = rows_of(path)
+        check_answers(case, rows, case.boards)
+        check_carried(case, rows)
+        check_verify(case, path)
+        check_solving_again(case)
+        succeeds("solve", boards, "-o", "reused.csv", "--reuse", path, *case.flags())
+        check_answers(case, rows_of("reused.csv"), case.boards)
+        check_steps(case, path, rows)
+        check_play_and_show(case, path, rows[0])
+        check_grade(case, path, rows, style)
+
+
+def test_every_format_that_holds_a_table_is_crossed():
+    holding_boards_alone = {"npy", "lines", "grids", "sized", "sized-start", "99problems", "tatham"}
+    assert set(FORMATS) == {*TABLE_FORMATS, *holding_boards_alone, *PROBLEMS}
