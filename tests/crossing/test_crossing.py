@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import minmoves
@@ -180,6 +180,19 @@ def check_play_and_show(case, path, row):
 
 @pytest.mark.slow
 @given(cases(), st.sampled_from(["cell", "row-col", "column-major", "grid"]))
+@example(
+    Case(
+        Game("flood", (), (2, 3)),
+        Spelling("tensor", "", ()),
+        [(0, 1, 2, 0, 0, 1)] * 2,
+        [],
+        (),
+        True,
+        "arrow",
+        "out/",
+    ),
+    "cell",
+)
 def test_every_command_agrees_with_the_rules(case, style):
     with tempfile.TemporaryDirectory(dir=".") as folder, chdir(folder):
         is_storable = case.spelling.is_text or case.input_format != "xlsx"

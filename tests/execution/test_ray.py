@@ -241,3 +241,8 @@ def test_a_private_ray_inherits_nothing_from_a_cluster():
     job = '{"runtime_env": {"working_dir": "gcs://_ray_pkg_0.zip"}, "metadata": {}}'
     inherited = {"RAY_REDIS_ADDRESS": "127.0.0.1:1", "RAY_JOB_CONFIG_JSON_ENV_VAR": job}
     assert "1 optimal" in finished(*ON_RAY, environment=inherited).err
+
+
+@pytest.mark.parametrize("script", ["dead_raylet.py", "two_threads.py"])
+def test_ray_neither_ends_the_driver_nor_starts_itself(script):
+    assert finished(sys.executable, TESTS / "execution" / script).out == "done\n"

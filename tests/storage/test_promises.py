@@ -258,3 +258,11 @@ def test_a_part_that_an_earlier_run_was_writing_is_checked_before_publishing(mon
         assert "part 1 has changed" in refused("a.parquet -o ds/ --restart")
     solved("a.parquet -o ds/")
     assert ids_in("ds") == IDS
+
+
+def test_a_change_over_whose_parts_were_damaged_since_is_not_taken_as_done():
+    with mock.patch.object(DatasetOutput, "clear_up", side_effect=OSError("gone")):
+        refused("a.parquet -o ds/ --overwrite")
+    write("ds/part-00000001.parquet", "damaged")
+    solved("a.parquet -o ds/ --overwrite")
+    assert ids_in("ds") == IDS

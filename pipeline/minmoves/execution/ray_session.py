@@ -36,6 +36,11 @@ _QUIET = {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # else `uv run` uploads the working folder
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
 }
+# A larger task or result would go through the raylet's object store. If the driver touches that
+# after the raylet has died, Ray ends the process with exit code 1 and without a word.
+_NO_OBJECT_STORE = dict.fromkeys(
+    ("RAY_max_direct_call_object_size", "RAY_task_rpc_inlined_bytes_limit"), str(400 << 20)
+)
 _LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # on Linux too
 _FOLDER_PREFIX = "minmoves-ray-"
 _LONGEST_FOLDER = 39  # Ray's sockets live there, and their paths are limited
@@ -78,7 +83,7 @@ def is_running() -> bool:
 @contextmanager
 def muted_ray(*, loopback: bool, token: str | None = None) -> Iterator[Any]:
     """The `ray` module, made safe to start."""
-    environment = _QUIET | (_LOOPBACK_ONLY if loopback else {})
+    environment = _QUIET | _NO_OBJECT_STORE | (_LOOPBACK_ONLY if loopback else {})
     if token:
         environment |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token}
     replacements: dict[str, Any] = {
@@ -193,6 +198,7 @@ def _with_our_packages() -> dict[str, Any]:
     return {
         "py_modules": [*ours, *of_job.get("py_modules", ())],
         "excludes": ["__pycache__", *of_job.get("excludes", ())],
+        "env_vars": _NO_OBJECT_STORE,
     }
 
 

@@ -8,12 +8,14 @@ import pyarrow.compute as pc
 
 from minmoves_solvers.codec.columns import is_list, plain
 
+WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,17})$"
+
 
 def with_whole_numbers_typed(text: pa.Array) -> pa.Array:
     """Integers, if that loses nothing: `007` stays text, and so does its whole column."""
     if text.null_count == len(text):
         return pa.nulls(len(text))
-    is_whole = pc.match_substring_regex(text, r"^(0|-?[1-9][0-9]{0,17})$")
+    is_whole = pc.match_substring_regex(text, WHOLE_NUMBER)
     return text.cast(pa.int64()) if pc.all(is_whole).as_py() else text
 
 
@@ -39,7 +41,8 @@ def with_times_as_text(column: pa.Array) -> pa.Array:
             return pa.large_list(retyped(kind.value_type))
         return pa.string() if pa.types.is_temporal(kind) else kind
 
-    return column.cast(retyped(column.type))
+    kind = retyped(column.type)
+    return column if kind == column.type else column.cast(kind)
 
 
 def as_text(column: pa.Array) -> pa.Array:

@@ -8,11 +8,12 @@ from functools import partial
 from itertools import chain, islice
 from typing import IO, Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from minmoves.formats.as_text import as_text, with_whole_numbers_typed
+from minmoves.formats.as_text import WHOLE_NUMBER, as_text
 from minmoves.formats.batches import MAX_COLUMNS, TOO_MANY_COLUMNS
 from minmoves.formats.column_names import list_names, loosely
 from minmoves.formats.format import Format
@@ -20,6 +21,7 @@ from minmoves.formats.sample import Sample
 from minmoves.settings.job import Reading
 from minmoves.storage.sources import Source
 from minmoves.storage.text import MAX_LINE, count_lines, raw_chunks
+from minmoves_solvers.codec.columns import to_mask
 from minmoves_solvers.core.wording import counted
 
 log = logging.getLogger(__name__)
@@ -68,13 +70,15 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
     names = [name or f"column_{place}" for place, name in enumerate(header.names, 1)]
     header = header._replace(names=names)
     text_columns = (*_ALWAYS_TEXT, loosely(reading.board_column))
+    is_text = np.array([loosely(name) in text_columns for name in names])
     line = 1 + count_lines(text[: header.end])
     body = chain([text[header.end :]], (text for _, text in chunks))
     for first_line, records in _whole_records(source, header, line, body):
         cells = _parse(source, header, first_line, records)
+        typed = iter(_typed([cells[at] for at in np.flatnonzero(~is_text)]))
         columns = [
-            column if loosely(name) in text_columns else with_whole_numbers_typed(column)
-            for name, column in zip(names, map(_unguarded, cells), strict=True)
+            _unguarded(column) if stays_text else next(typed)
+            for column, stays_text in zip(cells, is_text, strict=True)
         ]
         yield pa.record_batch(columns, names=names)
 
@@ -89,6 +93,22 @@ def write(
         if all(column.null_count for column in cells):  # a row of nulls would pass for a blank
             cells[0] = pc.if_else(_has_content(cells), as_text(cells[0]), "")
         pyarrow.csv.write_csv(pa.record_batch(cells, names=schema.names), file, options)
+
+
+def _typed(columns: list[pa.Array]) -> Iterator[pa.Array]:
+    """Make integers of each column that loses nothing by it: `007` keeps its column text.
+
+    All go through Arrow together, since a wide file has many columns and few rows in a batch.
+    """
+    if not columns:
+        return
+    rows, cells = len(columns[0]), _unguarded(pa.concat_arrays(columns))
+    is_odd = to_mask(pc.invert(pc.match_substring_regex(cells, WHOLE_NUMBER)))
+    is_text = is_odd.reshape(len(columns), rows).any(axis=1)
+    numbers = pc.if_else(pa.array(is_text.repeat(rows)), None, cells).cast(pa.int64())
+    for at, column in enumerate(columns):
+        own = (cells if is_text[at] else numbers).slice(at * rows, rows)
+        yield pa.nulls(rows) if column.null_count == rows else pa.concat_arrays([own])
 
 
 def _split(line: str, delimiter: str) -> list[str]:

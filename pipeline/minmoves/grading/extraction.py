@@ -41,7 +41,7 @@ class Vocabulary:
 
 
 def answer_in(reply: str, vocabulary: Vocabulary, *, takes_grids: bool = False) -> str:
-    """A reply without an answer comes back whole."""
+    """Give the answer, or else some text that is none."""
     reply, reader = _last_message(reply), _Reader(vocabulary, takes_grids)
     for find in (_tagged, _boxed):
         if (found := find(reply)) is not None:
@@ -51,7 +51,11 @@ def answer_in(reply: str, vocabulary: Vocabulary, *, takes_grids: bool = False) 
     for text, end in reversed(list(_fences(reply))):
         if moves := reader.moves_in(text or "[]"):
             return reader.last_line(reply[end:], only_marked=True) or moves
-    return reader.last_line(reply) or reader.moves_in(reply) or reply
+    for key in list(_IN_AN_OBJECT.finditer(reply))[-1:]:  # it may run over several lines
+        if moves := reader.moves_in(reply[key.start() :]):
+            return reader.last_line(reply[key.end() :], only_marked=True) or moves
+    found = reader.last_line(reply) or reader.moves_in(reply)
+    return found or ("a drawn board" if reader.is_drawn(reply) else reply)
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class _Reader:
         text = _TEX.sub("", _ARROW.sub(",", _moves_of_object(text))).strip(_DECORATION)
         if len(text) < 80 and _A_CLAIM.fullmatch(text.lower()):
             return CLAIMS[0]
-        if self._is_drawn(text):
+        if self.is_drawn(text):
             return text if self.takes_grids else None
         tokens = list(filter(None, SEPARATORS.split(text.lower())))
         known = self.vocabulary
@@ -98,9 +102,9 @@ class _Reader:
         for width, group in groupby(text.splitlines(), _cells_in_a_drawn_row):
             lines = [line for line in group if line.strip() and not line.lstrip().startswith("```")]
             whole = "\n".join(lines)
-            yield from [whole] if width and self._is_drawn(whole) else lines
+            yield from [whole] if width and self.is_drawn(whole) else lines
 
-    def _is_drawn(self, text: str) -> bool:
+    def is_drawn(self, text: str) -> bool:
         """Rows of two cells could be pairs and rows of one could be moves, so the shapes decide."""
         rows = [row for row in re.split(r"[\r\n/]|\],? ?\[", text) if row.strip("[] ")]
         widths = set(map(_cells_in_a_drawn_row, rows))

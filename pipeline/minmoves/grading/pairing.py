@@ -126,9 +126,9 @@ class Reference:
         theirs = {own[loosely(n)]: n for n in file.table.schema.names if loosely(n) in own}
         texts: dict[str, list[pa.Array]] = {name: [] for name in theirs}
         for _, batch in read_results(self.results) if theirs else ():
+            columns = dict(zip(batch.schema.names, batch.columns, strict=True))
             for name, chunks in texts.items():
-                has_it = name in batch.schema.names
-                chunks.append(as_text(batch[name] if has_it else pa.nulls(len(batch))))
+                chunks.append(as_text(columns.get(name, pa.nulls(len(batch)))))
         for name, chunks in texts.items():
             ours, given = (
                 pa.chunked_array(chunks, pa.string()).take(rows),

@@ -1,6 +1,7 @@
 """Solving into a dataset, whole or a share of it: the workers write its parts themselves."""
 
 import io
+import json
 import logging
 import tempfile
 from dataclasses import dataclass, replace
@@ -11,12 +12,13 @@ from minmoves.formats.registry import table_writer
 from minmoves.solving.dataset_output import DatasetOutput, claim_dataset
 from minmoves.solving.description import Description, limits_checksum
 from minmoves.solving.destinations import IntoADataset
-from minmoves.solving.receipts import Receipt, manifest_of
+from minmoves.solving.receipts import Receipt, manifest_of, receipts_of
 from minmoves.solving.run import Run
 from minmoves.solving.shares import ShareRecord, Shares
 from minmoves.solving.work_folder import matching_description, open_work_folder
 from minmoves.storage import operations
-from minmoves.storage.datasets import MANIFEST
+from minmoves.storage.changeover import Change
+from minmoves.storage.datasets import MANIFEST, Manifest
 from minmoves.storage.listing import open_sources
 from minmoves.storage.state import Action
 from minmoves.tables.boards import planned_boards
@@ -102,13 +104,22 @@ class _DatasetRun:
         dataset, change = self.dataset, self.dataset.finished_change
         if change is None:
             return False
-        if change.command == self.command:
+        if change.command == self.command and self._is_intact(change):
             self.run.take_as_done(change.report)
             return True
         if dataset.flags.share is not None:
             dataset.clear_up(dataset.flags.share)
         dataset.decide()
         return False
+
+    def _is_intact(self, change: Change) -> bool:
+        """Its parts may have been damaged since the run was stopped."""
+        if self.dataset.flags.share is None:
+            receipts = receipts_of(Manifest.of(self.dataset.place))
+        else:
+            (record,) = map(json.loads, change.written.values())
+            receipts = list(filter(None, map(Receipt.of, record["receipts"])))
+        return all(self.destination.stored(receipt) is not None for receipt in receipts)
 
     def _solve(self, published: list[Receipt] | None) -> list[Receipt]:
         run, dataset, plan = self.run, self.dataset, self.plan

@@ -39,8 +39,9 @@ def plain_type(kind: pa.DataType) -> pa.DataType:
         return plain_type(kind.storage_type)
     if is_list(kind):
         return pa.large_list(plain_type(kind.value_type))
-    views = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
-    return views.get(kind, kind)
+    if pa.types.is_string_view(kind):
+        return pa.large_string()
+    return pa.large_binary() if pa.types.is_binary_view(kind) else kind
 
 
 def plain(column: pa.Array) -> pa.Array:
@@ -53,14 +54,18 @@ def plain(column: pa.Array) -> pa.Array:
     if is_list(column.type) and column.type != plain_type(column.type):
         offsets, values = unpack_lists(column)
         return pa.LargeListArray.from_arrays(offsets, plain(values), mask=column.is_null())
-    return column.cast(plain_type(column.type))
+    kind = plain_type(column.type)
+    return column if kind == column.type else column.cast(kind)
 
 
 def _tensors_as_lists(column: pa.Array) -> pa.Array:
     """A tensor is stored flat, with its shape and the order of its axes in its type."""
     kind, is_null = column.type, column.storage.is_null()
     order = np.arange(kind.storage_type.list_size).reshape(kind.shape or [1])
-    order, count = order.transpose(kind.permutation), len(column) - column.storage.null_count
+    order, count = (
+        order.transpose(kind.permutation or range(order.ndim)),
+        len(column) - column.storage.null_count,
+    )
     values = plain(column.storage.flatten())
     if kind.permutation:
         values = values.take(np.add.outer(np.arange(count) * order.size, order).ravel())
