@@ -123,10 +123,7 @@ def test_a_cold_kernel_does_not_make_boards_pass_for_copies():
 
 @pytest.mark.slow
 def test_scrambles_of_more_states_have_the_lengths_asked_for():
-    with mock.patch("minmoves.generating.selection._PATIENCE", 1 << 20):
-        boards = minmoves.generate(
-            "lights-out:states=3", size="6x6", count=10, seed=1, length="4..8", balanced=True
-        )
+    boards = minmoves.generate("lights-out:states=3", size="6x6", count=10, seed=1, length="4..8")
     assert sorted(solve(boards)["length"].to_pylist()) == [4, 4, 5, 5, 6, 6, 7, 7, 8, 8]
 
 

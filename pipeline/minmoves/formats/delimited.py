@@ -104,7 +104,7 @@ def _typed(columns: list[pa.Array]) -> Iterator[pa.Array]:
         return
     rows, cells = len(columns[0]), _unguarded(pa.concat_arrays(columns))
     is_odd = to_mask(pc.invert(pc.match_substring_regex(cells, WHOLE_NUMBER)))
-    is_text = is_odd.reshape(len(columns), rows).any(axis=1)
+    is_text = np.asarray(is_odd.reshape(len(columns), rows).any(axis=1))
     numbers = pc.if_else(pa.array(is_text.repeat(rows)), None, cells).cast(pa.int64())
     for at, column in enumerate(columns):
         own = (cells if is_text[at] else numbers).slice(at * rows, rows)
