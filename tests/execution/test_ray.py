@@ -170,6 +170,16 @@ def test_a_poison_board_fails_alone(workload):
     assert answers(results.take(others)) == answers(solve(table.take(others)))
 
 
+def test_a_board_that_crashes_its_second_proof_is_named_and_the_rest_are_proven():
+    results = solve(as_texts(random_cells(4, 7, 6, 6, 4)), "flood")
+    write("out.parquet", results)
+    environment = {"PYTHONPATH": str(TESTS / "faults"), "POISON": results["board"][1].as_py()}
+    command = ("verify", "out.parquet", "--minimal", "--engine", "ray", "--workers", 2, "--json")
+    outcome = finished(*command, environment=environment, code=1)
+    assert "row 1: not checked, as its worker died on each of 3 tries" in outcome.err + outcome.out
+    assert '"confirmed": 6' in outcome.out
+
+
 @pytest.mark.skipif(usable_cores() < 2, reason="Ray would gain nothing")
 def test_auto_moves_to_ray_only_for_a_long_job():
     write("boards.parquet", {"puzzle": ["flood"], "board": ["01/10"]})

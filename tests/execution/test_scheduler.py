@@ -35,7 +35,7 @@ class MakeBelieve(Engine):
 
     def submit(self, shard):
         future, costs = Future(), shard.boards["board"].to_numpy()
-        is_glimpse, luck = shard.limits.nodes == 1, self._random.random()
+        is_probe, luck = shard.limits.nodes == 1, self._random.random()
         if luck < self._mishaps and len(costs) > 1:
             future.cancel()
         elif (costs < 0).any() or (luck < 2 * self._mishaps and len(costs) > 1):
@@ -45,15 +45,15 @@ class MakeBelieve(Engine):
         else:
             done = (
                 len(costs)
-                if is_glimpse
+                if is_probe
                 else 1 + np.searchsorted(costs.cumsum(), 1000 * shard.slice_seconds)
             )
             rows, costs = shard.rows[:done], costs[:done]
-            columns = {"nodes": costs * (not is_glimpse), "length": costs.astype(np.int32)}
+            columns = {"nodes": costs * (not is_probe), "length": costs.astype(np.int32)}
             piece = make_piece(rows, np.zeros(len(rows), np.int8), "w", **columns)
             seconds = costs.sum() / 1000
             future.set_result(Report(piece, shard.rows[done : done + 1], seconds, seconds))
-            self.shards += [replace(shard, rows=rows)] * (not is_glimpse)
+            self.shards += [replace(shard, rows=rows)] * (not is_probe)
         return future
 
 

@@ -59,3 +59,11 @@ if "POISON" in os.environ:
             die()
 
     sys.meta_path.insert(0, Tampering("minmoves_solvers.shard", "solve_shard", die_of_poison))
+
+    def die_while_proving(results, *_):
+        if os.environ["POISON"] in results["board"].to_pylist():
+            die()
+
+    sys.meta_path.insert(
+        0, Tampering("minmoves.proving.minimality", "faults_in", die_while_proving)
+    )

@@ -50,7 +50,7 @@ def is_illegal(group: Group, moves: NDArray[np.integer]) -> NDArray[np.bool_]:
 
 @lru_cache(maxsize=16)
 def checked_invariants(puzzle: Puzzle, rows: int, cols: int) -> Cells:
-    """The puzzle's grids of weights, but only those that hold up under the rules.
+    """Give the puzzle's grids of weights, but only those that hold up under the rules.
 
     No press may change a board's weighted sum, and all won boards must have the same one.
     """
@@ -65,7 +65,7 @@ def checked_invariants(puzzle: Puzzle, rows: int, cols: int) -> Cells:
 
 
 def reasons_unsolvable(group: Group) -> NDArray[np.intp]:
-    """For each board, a checked invariant by which it differs from a won one, or NO_REASON."""
+    """Give for each board a checked invariant by which it differs from a won one, or NO_REASON."""
     puzzle, invariants = group.puzzle, checked_invariants(group.puzzle, *group.shape)
     if (cut_off := puzzle.is_cut_off(Positions(group.cells, group.starts))) is not None:
         return np.where(cut_off.any(axis=(1, 2)), 0, NO_REASON)
@@ -77,7 +77,7 @@ def reasons_unsolvable(group: Group) -> NDArray[np.intp]:
 
 
 def weighted_sums(boards: Cells, weights: Cells, modulus: int) -> NDArray[np.int32]:
-    """By board and grid of weights. The sums are below 2^24, so these floats are exact."""
+    """Sum each board under each grid of weights. Floats are exact, as sums are below 2^24."""
     flat, grids = (cells.reshape(len(cells), -1).astype(np.float32) for cells in (boards, weights))
     return np.asarray((flat @ grids.T).astype(np.int32) % modulus)
 

@@ -16,7 +16,7 @@ from minmoves.checking.replay import faults_in
 from minmoves.errors import InputError
 from minmoves.execution.choice import open_engine
 from minmoves.execution.engine import Engine
-from minmoves.execution.mapping import in_turn
+from minmoves.execution.mapping import Call, ordered_map
 from minmoves.formats.column_names import find_column, no_column
 from minmoves.records import Progress
 from minmoves.settings.commands import Verifying
@@ -72,6 +72,24 @@ class Findings:
         for position, fault in sorted(faults.items()):
             self.report(f"{row_label(results, position, first + position)}: {fault}")
 
+    def add_rows(self, statuses: Counter[str], met: int, failures: list[str]) -> None:
+        """Take in what the check of one part found."""
+        self.statuses.update(statuses)
+        self.met += met
+        for failure in failures:
+            self.report(failure)
+
+    def add_proofs(self, confirmed: int, labels: Counter[str], failures: list[str]) -> None:
+        """Take in what the second proofs of some rows found."""
+        self.confirmed += confirmed
+        self.labels_confirmed += labels["confirmed"]
+        self.labels_unchecked += labels["unchecked"]
+        for failure in failures:
+            self.report(failure)
+
+    def expect_proofs(self, rows: int) -> None:
+        self.asked = rows
+
     def report(self, failure: str) -> None:
         self.failures += 1
         self.on_failure(failure)
@@ -98,15 +116,13 @@ def verify(
     with planned_results(source) as plan, open_engine(running) as engine:
         findings.has_labels = bool(own_labels(plan.schema.names))
         tasks = (
-            (p.rows, partial(_check, plan.reader, plan.packed(p), path, expect)) for p in plan.parts
+            Call(partial(_check, plan.reader, plan.packed(part), path, expect), part.rows)
+            for part in plan.parts
         )
-        for failures, statuses, met in in_turn(
+        for failures, statuses, met in ordered_map(
             engine, tasks, plan.rows, lambda done: progress("Checking", done, plan.rows)
         ):
-            findings.statuses.update(statuses)
-            findings.met += met
-            for failure in failures:
-                findings.report(failure)
+            findings.add_rows(statuses, met, failures)
         if also:
             also(plan, path, engine, findings, progress)
         if options.against is not None:

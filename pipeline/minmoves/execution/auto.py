@@ -41,6 +41,7 @@ class AutoEngine(Engine):
         cost = _RAY_START_SECONDS + shipped_rows * _SHIPPING_SECONDS_A_ROW
         if self._has_tried_ray or saving < cost:
             return
+        log.debug("moving to Ray: it would save %.1f s, and cost %.1f s", saving, cost)
         self._has_tried_ray = True
         try:
             self._current = self._start_ray()

@@ -25,6 +25,7 @@ def open_engine(running: Running) -> Iterator[Engine]:
         log.info("Passing over the Ray cluster that the environment names; --address auto uses it.")
     with ExitStack() as stack:
         start_ray = partial(_start_ray, stack, running)
+        log.debug("engine: %s", "ray" if running.asks_for_ray else running.engine)
         if running.asks_for_ray:
             yield start_ray()
         else:

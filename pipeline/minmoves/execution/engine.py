@@ -1,4 +1,4 @@
-"""What the scheduler asks of an engine."""
+"""What the task runner asks of an engine."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -25,15 +25,15 @@ class Engine(ABC):
 
     @abstractmethod
     def workers(self) -> int:
-        """How many tasks can run at once, just now."""
+        """Say how many tasks can run at once, just now."""
 
     @abstractmethod
     def memory_share(self) -> int:
-        """One worker's fair share of its machine, in bytes."""
+        """Give one worker's fair share of its machine, in bytes."""
 
     @abstractmethod
     def submit(self, task: Callable[[], Result]) -> Future[Result]:
-        """The task must pickle. The future may fail with the errors above, or be cancelled."""
+        """Start a task, which must pickle. Its future may be cancelled, or fail as above."""
 
     def most_in_flight(self) -> int:
         """One task waits behind each running one, so that no worker waits for the driver."""

@@ -23,7 +23,7 @@ class InlineEngine(Engine):
         self._queue: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
         self._unfinished: list[Future[Any]] = []
         self._cancelled = ints(1)
-        # Not an executor: its threads are joined at exit, and compiling cannot be interrupted.
+        # An executor's threads are joined at exit, and compiling cannot be interrupted.
         self._thread = threading.Thread(target=self._work, name="minmoves", daemon=True)
         self._thread.start()
 
@@ -40,7 +40,7 @@ class InlineEngine(Engine):
         return future
 
     def hand_back_waiting(self) -> None:
-        """And the cores that it was lent."""
+        """Cancel the tasks that have not begun, and leave the running one a single core."""
         self._cores = 1
         for future in self._unfinished:
             future.cancel()

@@ -1,67 +1,67 @@
-"""The same function on every part of a table, on the workers if that is quicker."""
+"""Calling a function on every part of a table, on the workers if that is quicker."""
 
-import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, wait
-from itertools import islice
+from contextlib import closing
 
-from minmoves.errors import RunError
-from minmoves.execution.engine import (
-    CannotReachError,
-    Engine,
-    Result,
-    WorkerCrashedError,
-    WorkerLostError,
-)
-
-log = logging.getLogger(__name__)
-
-_POLL_SECONDS = 0.1
-_MOST_LOSSES = 3
-OUT_OF_REACH = "the workers cannot reach the files (%s), so the driver reads and writes them"
+from minmoves.execution.engine import Engine, Result
+from minmoves.execution.tasks import Task, TaskRunner
+from minmoves_solvers.core.wording import counted
 
 
-def in_turn(
-    engine: Engine,
-    tasks: Iterable[tuple[int, Callable[[], Result]]],
-    rows: int,
-    on_progress: Callable[[int], None],
+class Call(Task[Result]):
+    """A function of some rows, whose result is held until those before it have theirs."""
+
+    opens_files = True
+
+    def __init__(self, function: Callable[[], Result], rows: int) -> None:
+        self._function, self.rows = function, rows
+        self.outcome: list[Result] = []  # This is empty until there is one.
+        self.successors: list[Call[Result]] = []  # These took its place after a crash.
+
+    def __str__(self) -> str:
+        return f"a task of {counted(self.rows, 'row')}"
+
+    def function(self) -> Callable[[], Result]:
+        return self._function
+
+    def receive(self, result: Result) -> None:
+        self.outcome.append(result)
+
+    def smaller(self) -> list["Call[Result]"]:
+        self.successors = self.halves()
+        return self.successors
+
+    def halves(self) -> list["Call[Result]"]:
+        """Give two calls that cover the same rows in order, or none if it cannot be divided."""
+        return []
+
+
+def ordered_map(
+    engine: Engine, calls: Iterable[Call[Result]], rows: int, on_progress: Callable[[int], None]
 ) -> Iterator[Result]:
-    """The results in order. Each task comes with its number of rows."""
-    waiting, done, began_at = iter(tasks), 0, time.perf_counter()
-    flying: deque[tuple[int, Callable[[], Result], Future[Result], int]] = deque()
-    is_reachable = True
-    while True:
-        room = 2 * engine.most_in_flight() - len(flying) if is_reachable else 0
-        flying.extend(
-            (n, task, engine.submit(task), 0) for n, task in islice(waiting, max(room, 0))
-        )
-        if not flying:
-            break
-        count, task, future, losses = flying[0]
-        if not future.done():
-            wait([future], _POLL_SECONDS)
-        else:
-            flying.popleft()
-            try:
-                result = future.result()
-            except CannotReachError as error:
-                if is_reachable:
-                    log.warning(OUT_OF_REACH, error)
-                result, is_reachable = task(), False
-            except (CancelledError, WorkerLostError) as error:
-                losses += isinstance(error, WorkerCrashedError)
-                if losses == _MOST_LOSSES:
-                    raise RunError(f"a task killed its worker {losses} times ({error})") from None
-                flying.appendleft((count, task, engine.submit(task), losses))
-                continue
-            done += count
-            yield result
-        on_progress(done)
-        if done and (spent := time.perf_counter() - began_at) > 1:
-            engine.expect(spent * engine.workers() * (rows - done) / done, rows - done, 0)
-    for count, task in waiting:
-        yield task()
-        on_progress(done := done + count)
+    """Yield the calls' results in their order. `rows` is the number that they have in all."""
+    waiting, done, began_at = iter(calls), 0, time.perf_counter()
+    begun: deque[Call[Result]] = deque()
+
+    def next_call() -> Call[Result] | None:
+        # Results behind a slow call are held in memory, so their number is limited.
+        if len(begun) >= 2 * engine.most_in_flight() or (call := next(waiting, None)) is None:
+            return None
+        begun.append(call)
+        return call
+
+    with closing(TaskRunner(engine)) as runner:
+        runner.fill(next_call)
+        while begun:
+            runner.collect()
+            while begun and (begun[0].outcome or begun[0].successors):
+                first = begun.popleft()
+                begun.extendleft(reversed(first.successors))
+                done += first.rows * len(first.outcome)
+                yield from first.outcome
+            on_progress(done)
+            if done and (spent := time.perf_counter() - began_at) > 1:
+                engine.expect(spent * engine.workers() * (rows - done) / done, rows - done, 0)
+            runner.fill(next_call)

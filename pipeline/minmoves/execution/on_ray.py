@@ -78,7 +78,7 @@ class RayEngine(Engine):
         self._ray, self._most_workers, self._private_share = ray, running.workers, private_share
         # Left to Ray, all tasks queue for their leases behind those sent to a node that is cut off.
         self._chooses_nodes = running.address is not None
-        # The scheduler retries, because Ray would neither name the board nor ever give up.
+        # The task runner retries, because Ray would neither name the board nor ever give up.
         self._task = ray.remote(max_retries=0)(portable_task())
         self._variants: dict[tuple[str | None, int], Any] = {}
         self._threads_a_task = running.threads or 1
@@ -117,7 +117,7 @@ class RayEngine(Engine):
         return max(1, cores // self._width())
 
     def _width(self) -> int:
-        """The cores that a task reserves."""
+        """Count the cores that a task reserves."""
         smallest = min((int(has["CPU"]) for has in (self._nodes or {}).values()), default=1)
         return min(self._threads_a_task, smallest)
 
@@ -194,7 +194,7 @@ class RayEngine(Engine):
         return next((n for n, has in nodes if (self._load[n] + 1) * width <= has["CPU"]), None)
 
     def _take_back(self, future: Future[Any]) -> bool:
-        """False if it has been settled already."""
+        """Forget a task that was sent. Return False if it has been settled already."""
         with self._changed:
             if (sent := self._sent.pop(future, None)) is not None:
                 self._load[sent.node] -= 1

@@ -76,13 +76,13 @@ def never_start_ray_from_this_thread() -> None:
 
 
 def is_running() -> bool:
-    """Whether the calling program has a Ray of its own."""
+    """Say whether the calling program has a Ray of its own."""
     return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())
 
 
 @contextmanager
 def muted_ray(*, loopback: bool, token: str | None = None) -> Iterator[Any]:
-    """The `ray` module, made safe to start."""
+    """Import the `ray` module, and make it safe to start."""
     environment = _QUIET | _NO_OBJECT_STORE | (_LOOPBACK_ONLY if loopback else {})
     if token:
         environment |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token}
@@ -119,7 +119,7 @@ def muted_ray(*, loopback: bool, token: str | None = None) -> Iterator[Any]:
 
 @contextmanager
 def private_instance(workers: int) -> Iterator[Any]:
-    """A Ray of our own: on loopback, behind a fresh token, and leaving nothing behind."""
+    """Start a Ray of our own: on loopback, behind a fresh token, and leaving nothing behind."""
     # A cluster's variables would lead it to that cluster's Redis, or into the enclosing job.
     inherited = [name for name in os.environ if re.match("RAY_(?!memory_)", name)]
     with (
@@ -152,7 +152,7 @@ def private_folder(ray: Any) -> str:
 
 @contextmanager
 def cluster_at(address: str) -> Iterator[Any]:
-    """The user's cluster, under the user's token, with our packages shipped to its nodes."""
+    """Join the user's cluster, under the user's token, and ship our packages to its nodes."""
     if address == "auto":
         address = _named_by_environment()
     failure = f"cannot join the Ray cluster at {address}"
@@ -293,7 +293,7 @@ def _nothing(*_arguments: Any, **_keywords: Any) -> None:
 
 @contextmanager
 def _environment(values: Mapping[str, str | None]) -> Iterator[None]:
-    """None unsets a variable."""
+    """Set environment variables for a while. None unsets one."""
 
     def apply(wanted: Mapping[str, str | None]) -> None:
         for name, value in wanted.items():

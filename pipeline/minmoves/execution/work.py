@@ -1,8 +1,6 @@
 """Rows that are waiting to be solved."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,15 +8,14 @@ from numpy.typing import NDArray
 
 from minmoves.tables.boards import for_workers
 from minmoves_solvers.codec.columns import group_positions
+from minmoves_solvers.shard import Shard
 
 
 @dataclass(frozen=True)
 class Work:
     boards: pa.RecordBatch
-    rows: NDArray[np.int64]  # ascending
-    deaths: int = 0  # of workers that had this one row alone
-    last_death: str = ""  # set once there have been enough to suspect the board
-    known_lengths: pa.Array | None = None  # with these, the boards are only labelled
+    rows: NDArray[np.int64]  # These ascend.
+    known_lengths: pa.Array | None = None  # With these, the boards are only labelled.
 
     @classmethod
     def of(cls, block: pa.RecordBatch, first_row: int) -> "Work":
@@ -45,8 +42,18 @@ class Work:
         return Work(self.boards.take(places), rows, known_lengths=known)
 
     def standing_alone(self) -> pa.RecordBatch:
-        """The boards, to be pickled: a slice would carry its whole parent."""
+        """Copy the boards for pickling, since a slice would carry its whole parent."""
         return pa.concat_batches([self.boards])
+
+    def in_shard(self, empty: Shard, seconds: float) -> Shard:
+        """Put these rows in a shard that comes back after so many seconds."""
+        return replace(
+            empty,
+            boards=self.standing_alone(),
+            rows=self.rows,
+            slice_seconds=seconds,
+            known_lengths=self.known_lengths,
+        )
 
     def boards_of(self, piece: pa.RecordBatch) -> pa.RecordBatch:
         return self.boards.take(np.searchsorted(self.rows, piece["row"].to_numpy()))
@@ -58,21 +65,10 @@ class Work:
         is_left[np.searchsorted(self.rows, rows)] = False
         return self.only(self.rows[is_left])
 
-    def hardest_first(self, glimpse: pa.RecordBatch) -> list["Work"]:
-        """Parts in falling order of the gap between the bounds that a brief search left."""
-        length = glimpse["length"].fill_null(0).to_numpy()
-        lower = glimpse["lower_bound"].fill_null(0).to_numpy()
-        gaps = np.full(len(self.rows), np.iinfo(np.int32).max)  # for those that it did not reach
-        gaps[np.searchsorted(self.rows, glimpse["row"].to_numpy())] = length - lower
+    def hardest_first(self, probe: pa.RecordBatch) -> list["Work"]:
+        """Divide the rows by the gap that a probe left between the bounds, the widest first."""
+        length = probe["length"].fill_null(0).to_numpy()
+        lower = probe["lower_bound"].fill_null(0).to_numpy()
+        gaps = np.full(len(self.rows), np.iinfo(np.int32).max)  # Unprobed rows go first.
+        gaps[np.searchsorted(self.rows, probe["row"].to_numpy())] = length - lower
         return [self.only(self.rows[positions]) for positions in group_positions(-gaps)]
-
-
-@dataclass(frozen=True)
-class Errand:
-    """A task that reads and writes for itself, and whose sender deals with what comes back."""
-
-    task: Callable[[], Any]
-    on_result: Callable[[Any], None]
-    on_loss: Callable[[Exception], None]
-    shards: float = 1  # how many it is expected to bring back to be solved
-    on_driver: bool = False

@@ -21,7 +21,8 @@ from minmoves.checking.replay import faults_in
 from minmoves.checking.verify import Findings, row_label
 from minmoves.errors import RunError, explaining
 from minmoves.execution.engine import Engine
-from minmoves.execution.mapping import in_turn
+from minmoves.execution.mapping import Call, ordered_map
+from minmoves.execution.pace import Pace
 from minmoves.formats.batches import taken
 from minmoves.records import Progress
 from minmoves.settings.commands import Verifying
@@ -41,7 +42,7 @@ from minmoves_solvers.native import cache
 from minmoves_solvers.puzzles.puzzle import Puzzle
 from minmoves_solvers.puzzles.searches import certificate_for
 
-_TASK_SECONDS, _FIRST_ROWS = 0.5, 2
+_FIRST_ROWS = 2
 
 
 @dataclass(frozen=True)
@@ -52,41 +53,36 @@ class Minimality:
     def confirm(
         self, plan: Plan, path: str, engine: Engine, findings: Findings, progress: Progress
     ) -> None:
-        chosen, rows_a_task = None, _FIRST_ROWS
-        if self.options.sample is not None and self.options.sample < plan.rows:
-            chosen = np.sort(
-                random.Random(self.options.seed).sample(range(plan.rows), self.options.sample)
-            )
-        total = findings.asked = plan.rows if chosen is None else len(chosen)
+        sample, pace = self._sample(plan.rows), Pace(_FIRST_ROWS)
+        total = plan.rows if sample is None else len(sample)
+        findings.expect_proofs(total)
         running, folder = self.running, self._folder()
         memory = engine.memory_share() if running.memory_limit is None else running.memory_limit
         limits = Limits(running.time_limit, running.node_limit, memory, running.threads or 0)
 
-        def tasks() -> Iterator[tuple[int, Callable[[], Checked]]]:
+        def calls() -> Iterator[_Proving]:
             for part in plan.parts:
                 for first, results in results_of(plan.reader, plan.packed(part), path):
                     rows = np.arange(first, first + len(results))
-                    if chosen is not None:
-                        rows = chosen[
-                            slice(*np.searchsorted(chosen, (first, first + len(results))))
-                        ]
+                    if sample is not None:
+                        start, stop = np.searchsorted(sample, (first, first + len(results)))
+                        rows = sample[start:stop]
                     while len(rows):
-                        own, rows = rows[:rows_a_task], rows[rows_a_task:]
-                        yield (
-                            len(own),
-                            partial(check_rows, taken(results, own - first), own, limits, folder),
-                        )
+                        own, rows = np.split(rows, [pace.shard_rows(1, len(rows))])
+                        yield _Proving(taken(results, own - first), own, limits, folder)
 
-        for checked in in_turn(
-            engine, tasks(), total, lambda done: progress("Proving", done, total)
+        for checked in ordered_map(
+            engine, calls(), total, lambda done: progress("Proving", done, total)
         ):
-            findings.confirmed += checked.confirmed
-            findings.labels_confirmed += checked.labels["confirmed"]
-            findings.labels_unchecked += checked.labels["unchecked"]
-            for failure in checked.failures:
-                findings.report(failure)
-            fitting = checked.rows * _TASK_SECONDS / max(checked.seconds, 1e-4)
-            rows_a_task = max(1, int(min(fitting, 16 * checked.rows)))
+            findings.add_proofs(checked.confirmed, checked.labels, checked.failures)
+            pace.learn(checked.rows, checked.seconds, checked.seconds)
+
+    def _sample(self, rows: int) -> NDArray[np.int64] | None:
+        """Choose the rows to prove, in order. None stands for all of them."""
+        size = self.options.sample
+        if size is None or size >= rows:
+            return None
+        return np.sort(random.Random(self.options.seed).sample(range(rows), size))
 
     def _folder(self) -> Place | None:
         if self.options.certificates is None:
@@ -105,16 +101,40 @@ class Checked(NamedTuple):
     labels: Counter[str]
 
 
+class _Proving(Call[Checked]):
+    """Has some rows checked. A board that kills its workers fails, and the others still count."""
+
+    def __init__(
+        self, results: pa.RecordBatch, rows: NDArray[np.int64], limits: Limits, folder: Place | None
+    ) -> None:
+        super().__init__(partial(check_rows, results, rows, limits, folder), len(rows))
+        self._results, self._rows, self._limits, self._folder = results, rows, limits, folder
+
+    def halves(self) -> list[Call[Checked]]:
+        halves = np.array_split(np.arange(self.rows), 2) if self.rows > 1 else []
+        return [self._only(places) for places in halves]
+
+    def without_boards(self) -> Callable[[], Checked]:
+        return self._only(np.arange(0)).function()
+
+    def give_up(self, reason: str) -> None:
+        failure = f"{row_label(self._results, 0, int(self._rows[0]))}: not checked, as {reason}"
+        self.receive(Checked(1, 0, [failure], 1.0, Counter()))
+
+    def _only(self, places: NDArray[np.intp]) -> "_Proving":
+        return _Proving(self._results.take(places), self._rows[places], self._limits, self._folder)
+
+
 def check_rows(
     results: pa.RecordBatch, rows: NDArray[np.int64], limits: Limits, folder: Place | None
 ) -> Checked:
+    """Have a certificate made for each optimal row, and checked by a second program."""
     started_at, loaded_before, decoded = time.perf_counter(), cache.seconds_spent(), decode(results)
     if isinstance(folder, Path) and not folder.is_dir():
         raise RunError(f"there is no folder {folder}")
     is_sound = np.ones(len(results), bool)
-    is_sound[np.array(list(faults_in(results, decoded)), np.intp)] = (
-        False  # those are named already
-    )
+    # Plain `verify` has named the rows that break the rules already.
+    is_sound[np.array(list(faults_in(results, decoded)), np.intp)] = False
     statuses, lengths = results["status"].to_pylist(), results["length"].fill_null(0).to_numpy()
     is_open = is_sound & ~is_among(results["status"], "optimal", "unsolvable")
     faults = {at: f"it is {statuses[at]}, so not proven" for at in np.flatnonzero(is_open).tolist()}
@@ -173,14 +193,14 @@ def _certificate(
     file: Place | None,
     folder: Place | None,
 ) -> bytes | str:
-    """Or else why there is none."""
+    """Read or make a board's certificate. A text says why there is none."""
     if file is None or folder is None:
         return certificate_for(puzzle, position, length, limits)
     with explaining(RunError, f"cannot keep {file}"):
         if file.exists():
             try:
                 most = (limits.memory_bytes or usable_memory()) // 4
-                # In pieces, because one read would first reserve room for the most that it may get.
+                # One read would first reserve room for the most that it may get.
                 packed = gzip.GzipFile(fileobj=io.BytesIO(file.read_bytes()))
                 return b"".join(islice(iter(partial(packed.read, 1 << 20), b""), (most >> 20) + 1))
             except (gzip.BadGzipFile, EOFError, zlib.error):

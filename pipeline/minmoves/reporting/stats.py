@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from minmoves.execution.choice import open_engine
-from minmoves.execution.mapping import in_turn
+from minmoves.execution.mapping import Call, ordered_map
 from minmoves.formats.column_names import find_column
 from minmoves.records import Progress
 from minmoves.settings.job import Running
@@ -91,13 +91,16 @@ def _gather(reader: PartReader, part: Part, path: str) -> tuple[_Kinds, Counter[
 
 
 def gather_stats(source: Input, running: Running, progress: Progress) -> dict[str, Any]:
-    """As `stats --json` prints them. Rows that are not boards have no puzzle and no shape."""
+    """Give what `stats --json` prints. Rows that are not boards have no puzzle and no shape."""
     kinds: _Kinds = defaultdict(_Kind)
     boards_of, time_of = Counter[str](), Counter[str]()
     path = str(source)
     with planned_results(source) as plan, open_engine(running) as engine:
-        tasks = ((p.rows, partial(_gather, plan.reader, plan.packed(p), path)) for p in plan.parts)
-        for own, boards, times in in_turn(
+        tasks = (
+            Call(partial(_gather, plan.reader, plan.packed(part), path), part.rows)
+            for part in plan.parts
+        )
+        for own, boards, times in ordered_map(
             engine, tasks, plan.rows, lambda done: progress("Counting", done, plan.rows)
         ):
             for key, kind in own.items():

@@ -14,7 +14,7 @@ from minmoves_solvers.codec.pieces import LABEL_SCHEMA, RESULT_SCHEMA, joined_pi
 def in_order(
     pieces: Iterable[pa.RecordBatch], first: int, stop: int, labels: Sequence[str] = ()
 ) -> pa.RecordBatch:
-    """The result columns for a range of rows. Each row is placed by its number, or none is."""
+    """Give the result columns for a range of rows. Each row is placed by its number, or none is."""
     results = joined_pieces(pieces, labels)
     rows = results["row"].to_numpy() - first
     if not np.array_equal(rows, np.arange(stop - first)):
@@ -35,7 +35,7 @@ def _result_schema(labels: Sequence[str]) -> pa.Schema:
     return pa.schema([*RESULT_SCHEMA, *(label for label in LABEL_SCHEMA if label.name in labels)])
 
 
-def joined(
+def beside_input(
     boards: pa.RecordBatch, carried: dict[str, str], results: pa.RecordBatch
 ) -> pa.RecordBatch:
     own = boards.select(list(carried))
@@ -45,10 +45,10 @@ def joined(
     )
 
 
-def joined_schema(
+def output_schema(
     boards: pa.Schema, carried: dict[str, str], labels: Sequence[str] = ()
 ) -> pa.Schema:
-    return joined(without_rows(boards), carried, without_rows(_result_schema(labels))).schema
+    return beside_input(without_rows(boards), carried, without_rows(_result_schema(labels))).schema
 
 
 def read_ahead(blocks: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from minmoves.errors import RunError, UsageError
 from minmoves.formats import parquet, partitioned
-from minmoves.solving.assembly import joined
+from minmoves.solving.assembly import beside_input
 from minmoves.solving.journal import as_record, records_in
 from minmoves.solving.receipts import Receipt, rows_name
 from minmoves.storage.datasets import ORDER_COLUMN, PartFile, part_name
@@ -46,7 +46,7 @@ class Destination(ABC):
     ) -> Files:
         """Put a part's results beside its input, and give the files that hold them."""
         rows = (
-            joined(block, self.carried, results.slice(first, len(block)))
+            beside_input(block, self.carried, results.slice(first, len(block)))
             for first, block in numbered(blocks, 0)
         )
         return {measured(file, content): content for file, content in self._encoded(part, rows)}

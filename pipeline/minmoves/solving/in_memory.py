@@ -17,7 +17,7 @@ from minmoves.formats.batches import in_blocks, with_column, without_rows
 from minmoves.formats.column_names import list_names
 from minmoves.formats.objects import as_table
 from minmoves.settings.job import Job, Reading, Running
-from minmoves.solving.assembly import in_order, joined
+from minmoves.solving.assembly import beside_input, in_order
 from minmoves.tables.boards import check_reading, checked
 from minmoves.tables.flags import with_flags
 from minmoves.tables.results import carried_names, labels_for
@@ -59,7 +59,8 @@ def solve_table(data: Any, job: Job, buttons: Sequence[Sequence[int]] | None = N
         results = solve_blocks(Scheduler(engine, job, labels), blocks)
     carried = carried_names(blocks[0].schema.names, labels)
     return pa.Table.from_batches(
-        joined(block, carried, columns) for block, columns in zip(blocks, results, strict=True)
+        beside_input(block, carried, columns)
+        for block, columns in zip(blocks, results, strict=True)
     )
 
 

@@ -72,7 +72,7 @@ def as_record(batch: pa.RecordBatch, seed: int) -> bytes:
 def records_in(
     content: bytes | mmap.mmap, seed: int, offset: int = 0
 ) -> Iterator[tuple[int, pa.RecordBatch | None]]:
-    """Each with its offset. None stands for a stretch that is damaged."""
+    """Yield each record with its offset. None stands for a stretch that is damaged."""
     while 0 <= offset < len(content):
         start = offset + _HEADER.size
         magic, length, checksum = _HEADER.unpack(content[offset:start].ljust(_HEADER.size))

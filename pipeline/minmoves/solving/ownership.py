@@ -42,7 +42,7 @@ def receipts_in(work: Place, contents: Contents, is_ours: Container[int]) -> dic
 
 
 def marked_among(folder: Place, names: set[str]) -> set[str]:
-    """Where no record names a part, the mark in its own metadata has to do."""
+    """Find our parts by the mark in their own metadata, where no record names them."""
     parts = [name for name in names if index_of(name) is not None]
     marks = for_each(folder, is_marked, [folder / name for name in parts])
     return {name for name, has_mark in zip(parts, marks, strict=True) if has_mark}

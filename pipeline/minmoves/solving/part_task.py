@@ -39,7 +39,7 @@ class Assignment:
 
 @dataclass(frozen=True)
 class Opened:
-    """A part that is handed back for its rows to be shared out."""
+    """A part that is handed back for its rows to be sent out as shards."""
 
     index: int
     checksum: str

@@ -5,20 +5,18 @@ out as shards, and a last task writes it.
 """
 
 import logging
+import time
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 
-import numpy as np
 import pyarrow as pa
 
 from minmoves.errors import RunError
-from minmoves.execution.engine import CannotReachError, WorkerCrashedError
-from minmoves.execution.mapping import OUT_OF_REACH
 from minmoves.execution.scheduler import Scheduler
-from minmoves.execution.work import Errand, Work
+from minmoves.execution.tasks import Task
+from minmoves.execution.work import Work
 from minmoves.records import Progress
 from minmoves.solving.journal import DAMAGED, Journal
 from minmoves.solving.part_task import Assignment, Opened, PartReport, PartTask
@@ -33,14 +31,45 @@ from minmoves_solvers.core.wording import counted
 
 log = logging.getLogger(__name__)
 
-Heir = Callable[[Work], pa.RecordBatch]  # the results that it has for any of these rows
+# It gives the results that are stored elsewhere for any of these rows.
+LookUp = Callable[[Work], pa.RecordBatch]
 
-_FIRST_SECONDS = 0.05  # of solving, while the pace is unknown
-_WHOLE_PART_SECONDS = 2.0
-# With many workers, sharing out rows would swamp the driver, so they keep longer parts.
-_DRIVER_SECONDS_A_ROW, _LONGEST_PART_SECONDS = 8e-6, 120.0
-_SHARDS_A_TASK, _MOST_PARTS_A_TASK = 4, 64  # tasks may be long, as each part is kept at once
-_DEATHS_TO_GIVE_UP = 3
+_OVERDUE_SECONDS = 2.0  # From then on, nobody waits for the rows that a part may bring back.
+
+
+@dataclass
+class _PartsSent(Task[PartReport]):
+    """The driver's handle on a `PartTask`."""
+
+    assignments: list[Assignment]
+    seconds: float  # With 0, the worker reads or writes, and solves nothing.
+    make_task: Callable[[list[Assignment], float], PartTask]
+    on_report: Callable[[list[Assignment], PartReport], None]
+
+    opens_files = True
+
+    def __post_init__(self) -> None:
+        self.has_boards = self.seconds > 0
+
+    def __str__(self) -> str:
+        parts = (
+            f"{counted(len(self.assignments), 'part')} from part {self.assignments[0].part.index}"
+        )
+        return f"{parts}, with {self.seconds:.2f} s for solving"
+
+    def function(self) -> PartTask:
+        return self.make_task(self.assignments, self.seconds)
+
+    def receive(self, result: PartReport) -> None:
+        self.on_report(self.assignments, result)
+
+    def again(self) -> list["_PartsSent"]:
+        """The lost worker may have stored some of its work, so the next one looks for that."""
+        return [replace(self, assignments=[replace(a, is_begun=True)]) for a in self.assignments]
+
+    def smaller(self) -> list["_PartsSent"]:
+        """Have the rows come back unsolved, so that the board to blame is found among shards."""
+        return replace(self, seconds=0).again() if self.seconds else []
 
 
 @dataclass
@@ -55,12 +84,12 @@ class _OpenPart:
 @dataclass
 class PartRun:
     plan: Plan
-    parts: list[Part]  # of this process's share
+    parts: list[Part]  # These are this process's share.
     task: PartTask
     scheduler: Scheduler
-    heirs: list[Heir]
+    look_ups: list[LookUp]
     improve: Callable[[pa.RecordBatch, pa.RecordBatch], pa.RecordBatch] | None = None
-    published: dict[int, Receipt] = field(default_factory=dict)  # if the share was finished
+    published: dict[int, Receipt] = field(default_factory=dict)  # A finished share has these.
     resumed: int = 0
     receipts: dict[int, Receipt] = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally)
@@ -79,12 +108,14 @@ class PartRun:
         self._open: dict[int, _OpenPart] = {}
         self._firsts = [part.first for part in self.plan.parts]
         self._values: set[str | None] = set()
-        self._is_reachable = True
+        # By part, these are the shards that it should bring back, and when it was sent.
+        self._expected: dict[int, tuple[float, float]] = {}
 
     def run(self, progress: Progress) -> None:
-        scheduler = self.scheduler
+        scheduler, begun = self.scheduler, len(self._unchecked)
+        log.debug("plan: %d rows in %d parts, %d of them begun", self.rows, len(self.parts), begun)
         try:
-            for pieces in scheduler.solve(_Polled(self._next_errand), self.rows, self.improve):
+            for pieces in scheduler.solve([], self.rows, self._next_task, self.improve):
                 for piece in pieces:
                     index = bisect_right(self._firsts, piece["row"][0].as_py()) - 1
                     self._record(self._open[index], piece)
@@ -102,63 +133,42 @@ class PartRun:
         for opened in self._open.values():
             opened.journal.save()
 
-    def _next_errand(self) -> Errand | None:
-        if not self._waiting:
+    def _next_task(self) -> _PartsSent | None:
+        scheduler = self.scheduler
+        # Each opened part is held in the driver's memory, so none is read before it is needed.
+        if not self._waiting or self._shards_expected() >= scheduler.engine.most_in_flight():
             return None
-        scheduler, rows = self.scheduler, self._waiting[0].rows
-        workers, pace = scheduler.engine.workers(), scheduler.seconds_a_row
-        seconds, shard_seconds = pace * max(rows, 1), scheduler.shard_seconds()
-        allowed = min(rows * workers * _DRIVER_SECONDS_A_ROW, _LONGEST_PART_SECONDS)
-        if self.heirs or not self._is_reachable:
-            count, granted = 1, 0.0
-        elif seconds <= max(allowed, _WHOLE_PART_SECONDS):
-            # Ever fewer towards the end, so that the workers finish together.
-            most = min(len(self._waiting) / (2 * workers), _MOST_PARTS_A_TASK)
-            count = max(1, int(min(_SHARDS_A_TASK * shard_seconds / seconds, most)))
-            granted = max(2 * count * seconds, 2 * shard_seconds) + 1
-        else:
-            count, granted = 1, _FIRST_SECONDS
-        parts = [self._waiting.popleft() for _ in range(count)]
-        is_whole = granted > _FIRST_SECONDS or parts[0].index in self._unchecked
+        first = self._waiting[0]
+        count, seconds, shards = scheduler.parts_budget(first.rows, len(self._waiting))
+        if self.look_ups or not scheduler.workers_reach_files:
+            count, seconds = 1, 0.0
+        if shards > 1 and first.index not in self._unchecked:
+            self._expected[first.index] = (shards, time.perf_counter())
         assignments = [
             Assignment(part, part.index in self._begun, published=self.published.get(part.index))
-            for part in parts
+            for part in (self._waiting.popleft() for _ in range(count))
         ]
-        return self._errand(assignments, granted, shards=1 if is_whole else seconds / shard_seconds)
+        return _PartsSent(assignments, seconds, self._task_for, self._receive)
 
-    def _errand(
-        self, assignments: list[Assignment], seconds: float, shards: float = 1, deaths: int = 0
-    ) -> Errand:
-        def on_loss(error: Exception) -> None:
-            if isinstance(error, CannotReachError) and self._is_reachable:
-                log.warning(OUT_OF_REACH, error)
-                self._is_reachable = False
-            crashed = isinstance(error, WorkerCrashedError)
-            if crashed and deaths + 1 >= _DEATHS_TO_GIVE_UP:
-                raise RunError(f"workers keep dying even when they are given no board ({error})")
-            # After a crash the rows go out as shards, among which the board to blame is found.
-            for each in assignments:
-                again = [replace(each, is_begun=True)]
-                self.scheduler.add(
-                    self._errand(again, seconds * (not crashed), deaths=deaths + crashed)
-                )
+    def _shards_expected(self) -> float:
+        overdue = time.perf_counter() - _OVERDUE_SECONDS
+        return sum(shards for shards, since in self._expected.values() if since > overdue)
 
-        nothing = Work(pa.record_batch({"board": pa.nulls(0)}), np.arange(0))
-        solves = seconds > 0 and self._is_reachable
-        task = replace(
+    def _task_for(self, assignments: list[Assignment], seconds: float) -> PartTask:
+        solves = seconds > 0 and self.scheduler.workers_reach_files
+        return replace(
             self.task,
             assignments=tuple(replace(a, part=self.plan.packed(a.part)) for a in assignments),
-            template=self.scheduler.shard_of(nothing) if solves else None,
+            template=self.scheduler.empty_shard() if solves else None,
             seconds=seconds,
         )
-        receive = partial(self._receive, assignments)
-        return Errand(task, receive, on_loss, shards, on_driver=not self._is_reachable)
 
     def _receive(self, assignments: list[Assignment], report: PartReport) -> None:
         scheduler, reached = self.scheduler, len(report.receipts) + len(report.opened)
         self._waiting.extendleft(each.part for each in reversed(assignments[reached:]))
-        scheduler.rows_left -= report.kept + report.solved
-        scheduler.usage.busy_seconds += report.loading_seconds
+        self._expected.pop(assignments[0].part.index, None)
+        scheduler.count_as_done(report.kept + report.solved)
+        scheduler.count_overhead(report.loading_seconds)
         if report.solved:
             # Reading a whole part for a few of its rows says nothing of their cost.
             busy = report.solver_seconds if report.opened else report.busy_seconds
@@ -171,26 +181,26 @@ class PartRun:
             if not self._unchecked and self.resumed:
                 log.info("Resuming: kept %s of %s.", f"{self.resumed:,}", counted(self.rows, "row"))
         for receipt in report.receipts:
-            self._file(receipt)
+            self._keep(receipt)
         for opened in report.opened:
-            self._share_out(opened)
+            self._hand_out(opened)
 
-    def _file(self, receipt: Receipt) -> None:
+    def _keep(self, receipt: Receipt) -> None:
         self.tally.add_json(receipt.tally)
         self.receipts[receipt.index] = receipt.shrunk()
         if new_values := {file.value for file in receipt.files} - self._values:
             self._values |= new_values
             self.task.destination.check_values(self._values)
 
-    def _share_out(self, opened: Opened) -> None:
+    def _hand_out(self, opened: Opened) -> None:
         journal, work = self.task.folder.journal(opened.index, opened.checksum), opened.rest
         part = _OpenPart(
             self.plan.parts[opened.index], opened.checksum, journal, [opened.piece], len(work.rows)
         )
         self._open[opened.index] = part
-        for heir in self.heirs:
-            if len(work.rows) and len(piece := heir(work)):
-                self.scheduler.rows_left -= len(piece)
+        for look_up in self.look_ups:
+            if len(work.rows) and len(piece := look_up(work)):
+                self.scheduler.count_as_done(len(piece))
                 self._record(part, piece)
                 work = work.without(piece["row"].to_numpy())
         for row in opened.slow_rows.reshape(-1, 1):
@@ -203,18 +213,5 @@ class PartRun:
         opened.rows_left -= len(piece)
         if opened.rows_left <= 0:
             results = pack(joined_pieces(self._open.pop(opened.part.index).pieces)).to_pybytes()
-            self.scheduler.add(
-                self._errand([Assignment(opened.part, finished=(opened.checksum, results))], 0)
-            )
-
-
-class _Polled(Iterator[Errand]):
-    """A source that may have more after it has run dry."""
-
-    def __init__(self, poll: Callable[[], Errand | None]) -> None:
-        self._poll = poll
-
-    def __next__(self) -> Errand:
-        if (errand := self._poll()) is None:
-            raise StopIteration
-        return errand
+            finished = Assignment(opened.part, finished=(opened.checksum, results))
+            self.scheduler.add_urgent(_PartsSent([finished], 0, self._task_for, self._receive))

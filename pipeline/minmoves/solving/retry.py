@@ -15,7 +15,7 @@ class Retry:
 
     @classmethod
     def of(cls, *, has_other_limits: bool, is_reusing: bool, is_published: bool = False) -> "Retry":
-        """What is published changes only when higher limits ask for it."""
+        """Choose what to retry. What is published changes only if higher limits ask for it."""
         if is_published:
             return cls(has_other_limits, has_other_limits)
         return cls(failed_rows=True, open_rows=has_other_limits or is_reusing)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from minmoves.execution.scheduler import Scheduler
 from minmoves.execution.work import Work
 from minmoves.formats.batches import with_column
-from minmoves.solving.assembly import joined
+from minmoves.solving.assembly import beside_input
 from minmoves.solving.in_memory import labelled, solve_blocks
 from minmoves.solving.old_answers import OldAnswer, OldAnswers
 from minmoves.tables.results import carried_names
@@ -32,7 +32,7 @@ class Reuse:
     def take_over(
         self, work: Work, scheduler: Scheduler, labeller: Scheduler | None
     ) -> pa.RecordBatch:
-        """A piece with those of the boards whose old proofs stand up to a brief search."""
+        """Give a piece with those of the boards whose old proofs stand up to a brief search."""
         boards, known = work.boards, self.old.of(work.boards)
         proven = {at: old for at, old in known.items() if not old.is_open}
         refuted = {at for at, old in known.items() if old.is_disputed}
@@ -48,7 +48,7 @@ class Reuse:
                     del proven[at]
                     refuted.add(at)
                     # So that the false bound cannot come back if a limit ends the real search.
-                    shorter = joined(
+                    shorter = beside_input(
                         boards.slice(at, 1),
                         carried_names(boards.schema.names),
                         found.slice(place, 1),
@@ -62,7 +62,7 @@ class Reuse:
         return labelled(labeller, work.boards_of(piece), piece) if labeller else piece
 
     def at_least_as_good(self, piece: pa.RecordBatch, boards: pa.RecordBatch) -> pa.RecordBatch:
-        """The piece, with the old moves and bounds wherever they beat those of its open rows."""
+        """Put in the old moves and bounds wherever they beat those of the piece's open rows."""
         positions = np.flatnonzero(is_among(piece["status"], "bounded", "failed"))
         known = self.old.of(boards.take(positions))
         if not known:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -14,16 +14,15 @@ import pyarrow as pa
 
 from minmoves.execution.choice import open_engine
 from minmoves.execution.engine import Engine
-from minmoves.execution.inline import InlineEngine
 from minmoves.execution.scheduler import Scheduler, Usage
 from minmoves.records import Progress, Summary
 from minmoves.settings.job import Job
-from minmoves.solving.assembly import joined_schema
+from minmoves.solving.assembly import output_schema
 from minmoves.solving.description import Description, describe, mismatch, older_of
 from minmoves.solving.destinations import Destination
 from minmoves.solving.old_answers import load_old_answers
 from minmoves.solving.part_task import PartTask
-from minmoves.solving.parts import Heir, PartRun
+from minmoves.solving.parts import LookUp, PartRun
 from minmoves.solving.receipts import Receipt
 from minmoves.solving.reuse import CHECKING_NODES, Reuse
 from minmoves.solving.work_folder import WorkFolder, matching_description
@@ -60,7 +59,7 @@ class Run:
         """Settle the labels, and give the output's schema and the names of the carried columns."""
         self.job = replace(self.job, labels=labels_for(plan.schema.names, self.job.labels))
         carried = carried_names(plan.schema.names, self.job.labels)
-        return joined_schema(plan.schema, carried, self.job.labels), carried
+        return output_schema(plan.schema, carried, self.job.labels), carried
 
     def describe(self, plan: Plan, **ties: Any) -> Description:
         columns = {column.name: str(column.type) for column in plan.reader.stored_schema}
@@ -93,11 +92,11 @@ class Run:
         parts: list[Part],
         folder: WorkFolder,
         destination: Destination,
-        heirs: Sequence[Heir] = (),
+        look_ups: Sequence[LookUp] = (),
         published: Sequence[Receipt] = (),
     ) -> list[Receipt]:
         """Have every part written that is not stored yet, and let the engine go."""
-        job, engine, heirs = self.job, self._engine, list(heirs)
+        job, engine, look_ups = self.job, self._engine, list(look_ups)
         task = PartTask(
             plan.reader,
             folder,
@@ -107,19 +106,20 @@ class Run:
             keeps_published=not (job.overwrite or job.restart),
             labels=job.labels,
         )
-        with self._engine_stack, closing(InlineEngine()) as driver:
+        with self._engine_stack:
             if self.reuse:
                 brief = replace(job, time_limit=0, node_limit=CHECKING_NODES)
                 labeller = Scheduler(engine, job, job.labels) if job.labels else None
-                heirs.append(
+                look_ups.append(
                     partial(
                         self.reuse.take_over, scheduler=Scheduler(engine, brief), labeller=labeller
                     )
                 )
             improve = self.reuse.at_least_as_good if self.reuse else None
-            scheduler = Scheduler(engine, job, job.labels, self.usage, driver)
+            scheduler = Scheduler(engine, job, job.labels)
+            self.usage = scheduler.usage
             run = PartRun(
-                plan, parts, task, scheduler, heirs, improve, {r.index: r for r in published}
+                plan, parts, task, scheduler, look_ups, improve, {r.index: r for r in published}
             )
             run.run(self.progress)
             self.engine_name, self.tally, self.resumed = engine.name, run.tally, run.resumed

@@ -39,8 +39,8 @@ def solve_to_file(run: Run, name: str) -> None:
     folder = enter(open_work_folder(output.folder, description, run.solver_revision))
     run.solver_revision = folder.solver_revision
     destination = TowardsAFile(folder.place, schema, carried)
-    heirs = [old_run.results_for] if old_run else []
-    receipts = run.solve(plan, plan.parts, folder, destination, heirs)
+    look_ups = [old_run.results_for] if old_run else []
+    receipts = run.solve(plan, plan.parts, folder, destination, look_ups)
     run.resumed += old_run.kept if old_run else 0
 
     def blocks() -> Iterator[pa.RecordBatch]:

@@ -47,7 +47,7 @@ class WorkFolder:
 
     @property
     def solver_revision(self) -> int:
-        """The oldest revision of the searches on whose word any of its rows rests."""
+        """Give the oldest revision of the searches on whose word any of its rows rests."""
         return int(self.description["solver_revision"])
 
     def parts_begun(self) -> set[int]:
