@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 
 CHECKED := tests/solvers tests/formats tests/tables tests/checking tests/reporting tests/generating tests/judges
 
-.PHONY: demo test test-quick lint install data lock
+.PHONY: demo test test-quick coverage lint install data lock
 
 demo: $(INSTALLED)
 	mkdir -p build
@@ -23,6 +23,13 @@ test: $(INSTALLED)
 
 test-quick: $(INSTALLED)
 	$(BIN)/pytest -q -m 'not slow and not hypothesis'
+
+coverage: $(INSTALLED)
+	mkdir -p build/coverage
+	$(BIN)/coverage erase
+	$(BIN)/coverage run -m pytest -q --ignore tests/solvers $(ONLY)
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
 
 lint: $(INSTALLED)
 	$(BIN)/lint-imports --no-cache

@@ -31,7 +31,7 @@ class Answer:
         return f"Answer({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
     def _repr_png_(self) -> bytes | None:
-        """For notebooks."""
+        """Draw the solution, for notebooks."""
         draw: Callable[[Answer], bytes] | None = vars(self).get("_draw")
         return draw(self) if draw else None
 
@@ -65,7 +65,7 @@ class Summary:
 
     @property
     def all_proven(self) -> bool:
-        """Whether every row is `optimal` or `unsolvable`."""
+        """Say whether every row is `optimal` or `unsolvable`."""
         return self.counts["optimal"] + self.counts["unsolvable"] == self.rows
 
 

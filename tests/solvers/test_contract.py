@@ -9,7 +9,7 @@ from minmoves.checking.replay import checked_invariants
 from minmoves_solvers.puzzles.registry import PUZZLES
 from support import answers, pressed, random_cells, solve
 
-# The rules of `buttons` come with each row: see test_variants.py.
+# The rules of `buttons` come with each row: see test_contract_of_variants.py.
 WHOLE = {name: puzzle for name, puzzle in PUZZLES.items() if name != "buttons"}
 pytestmark = pytest.mark.parametrize("puzzle", WHOLE.values(), ids=WHOLE)
 SHAPES = [(1, 1), (1, 5), (4, 4), (5, 5), (3, 6), (9, 9), (11, 11)]

@@ -35,7 +35,7 @@ class Memo:
         self._filter = np.zeros(1 << _FILTER_BITS, bool)
 
     def solve(self, group: Group, meter: Meter) -> tuple[Results, NDArray[np.bool_]]:
-        """The group's results, and which of them came from an identical board."""
+        """Solve a group, and say which results came from an identical board."""
         if search_of(group.puzzle).is_always_quick(group.puzzle, *group.shape):
             return _solve(group, meter), np.zeros(len(group.cells), bool)
         encoded = group.keys().dictionary_encode()

@@ -31,7 +31,7 @@ class Brief(NamedTuple):
 def solve_briefly(
     board: Any, name: str, start: tuple[int, int] | None, seconds: float
 ) -> Brief | None:
-    """None unless the board is plainly written, and is soon proven."""
+    """Solve a board if it is plainly written and soon proven, or else give None."""
     puzzle = PUZZLES.get(name)
     if puzzle is None or puzzle.has_wiring or (rows := _rows_of(board, puzzle)) is None:
         return None

@@ -3,7 +3,7 @@
 import numpy as np
 
 from minmoves.proving.minimality import check_rows
-from minmoves.solving.assembly import in_order, joined
+from minmoves.solving.assembly import beside_input, in_order
 from minmoves_solvers.codec.group import Group
 from minmoves_solvers.codec.pieces import LABEL_SCHEMA
 from minmoves_solvers.core.limits import Limits
@@ -23,4 +23,4 @@ def compile_everything() -> None:
             boards = Group.of(puzzle, cells).as_table()
             piece = Shard("", boards, rows, Limits(), labels=labels)().piece
             carried = {name: name for name in boards.schema.names}
-            check_rows(joined(boards, carried, in_order([piece], 0, 2)), rows, Limits(), None)
+            check_rows(beside_input(boards, carried, in_order([piece], 0, 2)), rows, Limits(), None)

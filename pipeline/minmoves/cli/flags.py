@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from minmoves.cli.session import verbosely
 from minmoves.settings.declaration import Setting, settings_of
 from minmoves.settings.job import Job
 from minmoves.settings.values import ENGINES
@@ -33,6 +34,12 @@ def format_names() -> list[str]:
 
 
 _COMPLETIONS = {"puzzle": puzzle_names, "format": format_names, "engine": lambda: list(ENGINES)}
+_VERBOSE = inspect.Parameter(
+    "verbose",
+    inspect.Parameter.KEYWORD_ONLY,
+    default=False,
+    annotation=Annotated[bool, typer.Option("--verbose", help="Log each decision that is taken.")],
+)
 
 
 def with_flags_of(*wanted: type | str) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -44,12 +51,13 @@ def with_flags_of(*wanted: type | str) -> Callable[[Callable[..., None]], Callab
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
-        def with_flags(**arguments: Any) -> None:
+        def with_flags(verbose: bool, **arguments: Any) -> None:
             flags = {name: arguments.pop(name) for name in settings}
-            command({n: v for n, v in flags.items() if v not in (None, False, [])}, **arguments)
+            with verbosely(verbose):
+                command({n: v for n, v in flags.items() if v not in (None, False, [])}, **arguments)
 
         own = list(inspect.signature(command).parameters.values())[1:]
-        parameters = own + [_parameter(setting) for setting in settings.values()]
+        parameters = [*own, *map(_parameter, settings.values()), _VERBOSE]
         vars(with_flags)["__signature__"] = inspect.Signature(parameters)
         with_flags.__annotations__ = {each.name: each.annotation for each in parameters}
         del with_flags.__wrapped__

@@ -16,7 +16,6 @@ def _leave_out_types(parameters: list[Any]) -> None:
     for parameter in parameters:
         shown = parameter.metavar if parameter.param_type_name == "option" else None
         parameter.display_type_rich = lambda ctx, shown=shown: shown
-        parameter._get_number_range_help_str = lambda: None  # such as `0<=x<=1`
 
 
 class Group(TyperGroup):

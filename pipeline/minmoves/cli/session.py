@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from importlib.abc import MetaPathFinder
 from types import FrameType
 
@@ -27,6 +27,9 @@ class _Messages(logging.Handler):
         self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno < logging.INFO:
+            say(f"[{record.relativeCreated / 1000:8.3f} s] {record.getMessage()}")
+            return
         message = ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
         if message not in self._said:  # a file that is read twice would warn twice
             self._said.add(message)
@@ -60,18 +63,26 @@ def begin() -> None:
 
 
 def announce_compiling() -> None:
-    """For kernels that this thread compiles; the scheduler speaks for the workers."""
+    """Speak up when this thread compiles kernels. The scheduler speaks for the workers."""
     from minmoves.records import COMPILING
     from minmoves_solvers.native.cache import before_compiling
 
     before_compiling.set(lambda: logging.getLogger("minmoves").info(COMPILING))
 
 
+def quietly(is_quiet: bool) -> AbstractContextManager[None]:
+    return _logging_from(logging.WARNING) if is_quiet else nullcontext()
+
+
+def verbosely(is_verbose: bool) -> AbstractContextManager[None]:
+    return _logging_from(logging.DEBUG) if is_verbose else nullcontext()
+
+
 @contextmanager
-def quietly(is_quiet: bool) -> Iterator[None]:
+def _logging_from(least: int) -> Iterator[None]:
     logger = logging.getLogger("minmoves")
     level = logger.level
-    logger.setLevel(logging.WARNING if is_quiet else level)
+    logger.setLevel(least)
     try:
         yield
     finally:

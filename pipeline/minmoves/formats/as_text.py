@@ -46,7 +46,7 @@ def with_times_as_text(column: pa.Array) -> pa.Array:
 
 
 def as_text(column: pa.Array) -> pa.Array:
-    """Any column as strings; nested values become JSON."""
+    """Turn any column into strings. Nested values become JSON."""
     column = with_times_as_text(plain(column))
     if pa.types.is_large_list(column.type) and pa.types.is_integer(column.type.value_type):
         numbers = column.cast(pa.list_(pa.string()))

@@ -38,7 +38,7 @@ def record_batches(
 
 
 def merged_schema(schema: pa.Schema, other: pa.Schema) -> pa.Schema:
-    """The columns of both. One whose types cannot be reconciled becomes text."""
+    """Give the columns of both. One whose types cannot be reconciled becomes text."""
     fields = {field.name: field for field in schema}
     for field in other:
         known = fields.setdefault(field.name, field.with_nullable(True))
@@ -81,7 +81,7 @@ def coded_texts(batch: pa.RecordBatch) -> list[pa.DictionaryArray]:
 
 
 def bytes_to_decode(batch: pa.RecordBatch) -> NDArray[np.int64]:
-    """By row, the text that dictionaries stand for."""
+    """Measure, for each row, the text that dictionaries stand for."""
     sizes = np.zeros(len(batch), np.int64)
     for column in coded_texts(batch):
         lengths = pc.binary_length(plain(column.dictionary))

@@ -98,7 +98,7 @@ def colour_symbol(number: str) -> str | None:
 
 
 def row_cells(row: str, reading: Reading, width: int = 0) -> Sequence[str]:
-    """A row's cells, packed or set apart. `12` is one cell only where the width is known as 1."""
+    """Split a row into cells, packed or set apart. `12` is one cell only if the width is 1."""
     row = row.removesuffix("/").removesuffix("|")
     if _BARRED.fullmatch(row):
         return row.split("|")

@@ -34,7 +34,7 @@ def with_one_time_unit(sources: Sequence[Source]) -> Sequence[Source]:
 
 
 def unit_needed(source: Source, stream: pa.NativeFile) -> str | None:
-    """None if either will do."""
+    """Name the unit of time that the values need, or give None if either will do."""
     fine, coarse = (pq.ParquetFile(stream, coerce_int96_timestamp_unit=u) for u in ("ns", "us"))
     if not any(leaf.physical_type == "INT96" for leaf in fine.schema):
         return None

@@ -50,7 +50,7 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
 
 
 def read_json(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
-    """An array of objects, or objects one after another, over any number of lines."""
+    """Read an array of objects, or objects one after another, over any number of lines."""
     too_large = source.error(f"it is over {_MOST_JSON_BYTES >> 20} MB; save it as JSON Lines")
     if source.stored_size() > _MOST_JSON_BYTES:
         raise too_large

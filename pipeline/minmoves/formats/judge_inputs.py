@@ -136,7 +136,7 @@ def begins_like(problem: Problem, source: Source, encoding: str | None) -> bool:
 
 
 def fits(problem: Problem, source: Source, encoding: str | None) -> bool:
-    """Whether the file is this judge's to its closing line, or for as far as is sampled."""
+    """Say whether the file is this judge's to its closing line, or for as far as is sampled."""
     try:
         parser = _Parser(problem, source, encoding)
         return bool(list(islice(parser.cases(), _SAMPLED_BOARDS))) and not parser.lacks_closing_line

@@ -51,7 +51,7 @@ class _Fit:
         ]
 
     def bare_layouts(self) -> list[str]:
-        """Which of `lines` and `grids` make sense of most of it, unless it may have headers."""
+        """Say which of `lines` and `grids` make sense of most of it, unless it may have headers."""
         choices, encoding = self._layouts_of_most(), self._reading.encoding
         if len(choices) == 1 and len(set(self._widths)) == 1:
             return choices
@@ -91,7 +91,9 @@ class _Fit:
         return None
 
     def _has_headers(self) -> bool:
-        """Whether it begins with numbers that are unlike its rows, or has a grid under its size."""
+        """Say whether it begins with numbers that are unlike its rows, or has a grid under its
+        size.
+        """
         widths = self._widths
         is_unlike = len(widths) > 1 and widths[0] <= 3 and widths[0] < widths[1]
         if is_unlike and _HEADER.fullmatch(self.lines[0]) and not self._are_separated():

@@ -25,7 +25,7 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
 
 
 def _fits(sample: Sample) -> bool:
-    """Whether its lines hold exactly what their header announces."""
+    """Say whether its lines hold exactly what their header announces."""
     try:
         is_whole = any(_read(sample.source, sample.numbered))
         return is_whole and len({len(line.split()) for line in sample.lines}) > 1

@@ -142,7 +142,7 @@ def with_metadata(schema: pa.Schema, **facts: Any) -> pa.Schema:
 
 
 def solver_revision(source: Source) -> int:
-    """Of the searches that wrote a result file. A file that does not say counts as the first."""
+    """Give the revision of the searches that wrote a result file. The default is the first."""
     if source.partitioned:
         return int(Manifest.of(source.path).facts.get("solver_revision", 1))
     with source.open() as stream, suppress(pa.ArrowException, OSError):

@@ -20,7 +20,7 @@ _LONGEST_NAME = 255
 
 
 def check_column(schema: pa.Schema, wanted: str) -> str:
-    """The column's own name."""
+    """Check the column to partition by, and give its own name."""
     name = find_column(schema.names, wanted)
     if name is None:
         raise UsageError(f"--partition-by: {no_column(schema.names, wanted)}")

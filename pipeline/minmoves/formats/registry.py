@@ -44,7 +44,7 @@ _BY_SUFFIX = {suffix: name for name, known in FORMATS.items() for suffix in know
 
 
 def detect_format(source: Source, reading: Reading) -> str:
-    """Where it is not certain, the error names the choices."""
+    """Tell a file's format. Where it is not certain, the error names the choices."""
     if source.in_memory:
         return "arrow"
     if source.rows is not None or source.groups is not None:
@@ -83,7 +83,7 @@ def format_of(source: Source, reading: Reading) -> str:
 
 
 def read_table(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
-    """One file's rows, with its partition columns. Batches may differ in their columns' types."""
+    """Read one file's rows, with its partition columns. Batches may differ in their types."""
     name = format_of(source, reading)
     rows = 0
     for batch in FORMATS[name].read(source, reading):

@@ -52,11 +52,11 @@ class Request:
                 board, moves = counted(cells, "cell"), counted(most, "move")
                 raise UsageError(f"no such board of {board} needs more than {moves}")
         goals = len(puzzle.won_boards(*self.shape))
-        for length, share in self.shares().items() if goals else ():
+        for length, quota in self.quotas().items() if goals else ():
             most = goals * math.comb(puzzle.longest_solution(*self.shape), length)
-            if share > most:
+            if quota > most:
                 raise UsageError(
-                    f"there are too few of length {length}: {most:,} at most, for {share:,}"
+                    f"there are too few of length {length}: {most:,} at most, for {quota:,}"
                 )
 
     def _check_holes(self) -> None:
@@ -91,8 +91,8 @@ class Request:
     def needs_solving(self) -> bool:
         return bool(self.options.length or self.options.unique or self.options.split)
 
-    def shares(self) -> dict[int, int]:
-        """By length, for a balanced set."""
+    def quotas(self) -> dict[int, int]:
+        """Give the number of boards that a balanced set needs of each length."""
         if not (self.options.balanced and self.options.length and self.options.count):
             return {}
         each, extra = divmod(self.options.count, len(self.options.length))

@@ -68,7 +68,7 @@ def _mixed(words: Words) -> Words:
 
 
 def _shuffled(seed: int, numbers: Words, size: int) -> Words:
-    """A permutation of range(size): a Feistel network, applied again while out of range."""
+    """Permute range(size) by a Feistel network, applied again while out of range."""
     half = np.uint64(((size - 1).bit_length() + 1) // 2)
     mask = (np.uint64(1) << half) - np.uint64(1)
     shuffled, waiting = numbers.copy(), np.arange(len(numbers))

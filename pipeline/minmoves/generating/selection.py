@@ -37,7 +37,7 @@ class Selector:
             request.options.exclude, request.puzzle, request.shape, request.holes
         )
         self._taken: Counter[int] = Counter()  # by length
-        self._shares = request.shares()
+        self._quotas = request.quotas()
         self._split_of: dict[bytes, str] = {}  # by family
         self._in_split: dict[int, Counter[str]] = defaultdict(Counter)  # by length
         self._effort_in_vain = self._tried = 0
@@ -80,9 +80,9 @@ class Selector:
                     ),
                 )
             )
-        for length, share in self._shares.items():
+        for length, quota in self._quotas.items():
             fitting = np.flatnonzero(is_wanted & (lengths == length))
-            is_wanted[fitting[share - self._taken[length] :]] = False
+            is_wanted[fitting[quota - self._taken[length] :]] = False
         chosen = np.flatnonzero(is_wanted)[:room]
         looked_at = chosen[-1] + 1 if len(chosen) == room else len(cells)
         if results is not None:
@@ -99,8 +99,8 @@ class Selector:
 
     def waiting_for(self) -> str:
         """Say which lengths a balanced set still lacks, and how a search in vain is going."""
-        lacking = [str(n) for n, share in self._shares.items() if self._taken[n] < share]
-        text = f", waiting for length {', '.join(lacking)}" * (0 < len(lacking) < len(self._shares))
+        lacking = [str(n) for n, quota in self._quotas.items() if self._taken[n] < quota]
+        text = f", waiting for length {', '.join(lacking)}" * (0 < len(lacking) < len(self._quotas))
         return f"{text} ({self._search_so_far()})" if self._is_waiting else text
 
     def _search_so_far(self) -> str:
@@ -118,8 +118,8 @@ class Selector:
         """Its twin's, or else the one that is furthest behind at this length."""
         counts = self._in_split[length]
         behind = {
-            name: share * (counts.total() + 1) - counts[name]
-            for name, share in (self._request.options.split or {}).items()
+            name: quota * (counts.total() + 1) - counts[name]
+            for name, quota in (self._request.options.split or {}).items()
         }
         name = self._split_of.setdefault(family, max(behind, key=behind.__getitem__))
         counts[name] += 1
@@ -129,7 +129,7 @@ class Selector:
         if not (self._request.options.count and self._taken.total()):
             return "none fits"
         found = f"only {self._taken.total():,} of {self._request.options.count:,} boards were found"
-        lacking = ", ".join(str(n) for n, share in self._shares.items() if self._taken[n] < share)
+        lacking = ", ".join(str(n) for n, quota in self._quotas.items() if self._taken[n] < quota)
         return f"{found}; there are too few of length {lacking}" if lacking else found
 
     def _spend(self, efforts: NDArray[np.integer], chosen: NDArray[np.intp]) -> None:

@@ -18,7 +18,7 @@ from minmoves.formats.batches import taken, without_rows
 from minmoves.formats.column_names import find_column, unused_name
 from minmoves.records import Progress
 from minmoves.settings.job import Running
-from minmoves.solving.assembly import in_order, joined
+from minmoves.solving.assembly import beside_input, in_order
 from minmoves.solving.in_memory import labelled
 from minmoves.storage.sources import Input
 from minmoves.tables.plan import Plan
@@ -111,7 +111,7 @@ def _steps(results: pa.RecordBatch, first: int, where: str) -> pa.RecordBatch:
         moves=lists_of(ends, to_go, np.zeros(len(source), bool)),
     )
     inputs = _inputs(taken(results, source), source + first, step, boards)
-    return joined(
+    return beside_input(
         inputs, {name: name for name in inputs.schema.names}, in_order([piece], 0, len(source))
     )
 

@@ -56,7 +56,7 @@ def _colours_named(answers: pa.RecordBatch, palettes: pa.Array) -> pa.Array:
 
 
 def _colours_spelled(answers: pa.RecordBatch, group: Group, results: pa.RecordBatch) -> pa.Array:
-    """The answers to a group of Flood-It boards, reading `RGB` or `12a` by each board's symbols."""
+    """Read answers such as `RGB` or `12a` by the symbols of each Flood-It board."""
     if answers["spelling"].null_count == len(answers):
         return answers["moves"]
     has_symbols = "symbols" in results.schema.names

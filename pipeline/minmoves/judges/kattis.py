@@ -55,7 +55,7 @@ def make_package(problem: Problem, folder: Path, files: int, seed: int, *, overw
 
 
 def settings_of(problem: Problem) -> dict[str, Any]:
-    """What the standalone validators know of a problem."""
+    """Say what the standalone validators know of a problem."""
     return {
         "framing": problem.framing.name,
         "closing_line": CLOSING_LINES.get(problem.framing),

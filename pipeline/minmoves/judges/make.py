@@ -76,7 +76,7 @@ def _cases(problem: Problem, seed: int, total: int) -> Iterator[Case]:
 
 
 def _chosen_shapes(problem: Problem, seed: int) -> list[tuple[int, int]]:
-    """The extremes, then the shapes with the most solutions a board, then any."""
+    """Choose the extremes, then the shapes with the most solutions a board, then any."""
     shapes, side = problem.shapes(), problem.largest[0]
     invariants = PUZZLES[problem.puzzle].invariants
     edges = (shapes[0], shapes[-1], (1, side), (side, 1), (4, 4))
@@ -88,7 +88,7 @@ def _chosen_shapes(problem: Problem, seed: int) -> list[tuple[int, int]]:
 
 
 def _essentials(pools: list[Pool]) -> Iterator[Pick]:
-    """The boards that no set should lack, the most telling first."""
+    """Give the boards that no set should lack, the most telling first."""
     hardest = [(index, int(pool.lengths.argmax())) for index, pool in enumerate(pools)]
     yield hardest[0]
     yield hardest[-1]
@@ -101,7 +101,7 @@ def _essentials(pools: list[Pool]) -> Iterator[Pick]:
 
 
 def _spread(problem: Problem, pools: list[Pool]) -> Iterator[Pick]:
-    """Each answer in turn, with the impossible ones kept to a minority."""
+    """Take each answer in turn, with the impossible ones kept to a minority."""
     by_answer: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
     for index, pool in enumerate(pools):
         most = problem.most_moves or pool.cells[0].size

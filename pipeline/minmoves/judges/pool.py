@@ -71,7 +71,9 @@ def _flood_boards(
     # The hardest boards are too rare to be drawn, so climb towards them a cell at a time.
     puzzle, climbers = PUZZLES[problem.puzzle], random_boards(seed, colours, shape, 0, _CLIMBERS)
     lengths = _solved(puzzle, climbers)[0]
-    for climb in range(_CLIMBS if len(climbers) == _CLIMBERS else 0):
+    if len(climbers) < _CLIMBERS:
+        return
+    for climb in range(_CLIMBS):
         changes = noise(seed, climb + 1, np.arange(_CLIMBERS)) % (colours * rows.size)
         changed = climbers.copy()
         changed.reshape(_CLIMBERS, -1)[np.arange(_CLIMBERS), changes // colours] = changes % colours
@@ -83,7 +85,7 @@ def _flood_boards(
 
 
 def _greedy_flood(puzzle: Puzzle, cells: Cells, colours: int) -> NDArray[np.int64]:
-    """The moves taken by always playing the colour that floods the most."""
+    """Count the moves taken by always playing the colour that floods the most."""
     everyone = np.arange(len(cells))
     moves = np.zeros(len(cells), np.int64)
 
@@ -142,7 +144,7 @@ def _toggle_traits(
 
 
 def _greedy_wins(puzzle: Puzzle, cells: Cells, lengths: NDArray[np.int32]) -> NDArray[np.bool_]:
-    """Whether always pressing the cell that clears the most reaches all 0 in the fewest moves."""
+    """Say whether always pressing the cell that clears the most wins in the fewest moves."""
     size = cells[0].size
     blank = np.zeros((size, *cells.shape[1:]), np.uint8)
     toggles = _after_one_move(puzzle, blank, np.arange(size)).reshape(size, size)

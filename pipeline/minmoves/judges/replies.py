@@ -41,7 +41,7 @@ class _MalformedError(Exception):
 
 
 def best_moves(problem: Problem, cases: Sequence[Case]) -> list[Moves]:
-    """For each case its optimal moves, or None where the problem calls it impossible."""
+    """Give each case's optimal moves, or None where the problem calls it impossible."""
     if not cases:
         return []
     boards = pa.RecordBatch.from_pylist([board_record(problem, case) for case in cases])

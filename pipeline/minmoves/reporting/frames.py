@@ -16,13 +16,14 @@ from minmoves.checking.replay import (
     weighted_sums,
 )
 from minmoves.errors import InputError
+from minmoves.reporting import looks
+from minmoves.reporting.looks import Rgb
 from minmoves_solvers.codec.decoding import decode
 from minmoves_solvers.codec.group import Group
 from minmoves_solvers.codec.palettes import palette_of
 from minmoves_solvers.core.batch import Positions
 from minmoves_solvers.core.wording import counted
 from minmoves_solvers.puzzles.options import HOLE
-from minmoves_solvers.puzzles.puzzle import Rgb
 
 PAPER = (255, 255, 255)
 
@@ -61,7 +62,7 @@ def tell(result: pa.RecordBatch, where: str) -> Storyboard:
     own_symbols = result["symbols"][0].as_py() if "symbols" in result.schema.names else None
     symbols = str(own_symbols or "").strip()
     symbols += puzzle.alphabets[0][len(symbols) :]
-    colours, words = puzzle.colours(symbols), palette_of(result)
+    colours, words = looks.colours_of(puzzle, symbols), palette_of(result)
     colours = [_colour_called(word) or usual for word, usual in zip_longest(words, colours)]
     symbols = symbols.ljust(HOLE) + (puzzle.holes or " ")
     if status == "unsolvable":
@@ -73,7 +74,7 @@ def tell(result: pa.RecordBatch, where: str) -> Storyboard:
         legend={
             value: words[value] if value < len(words) else "" for value in shown if value != HOLE
         },
-        is_hexagonal=puzzle.is_hexagonal,
+        is_hexagonal=looks.is_hexagonal(puzzle),
         headline=f"{puzzle.name} {rows}x{cols}: {_verdict(result, status)}",
         frames=frames,
         note=note,
@@ -129,9 +130,9 @@ def _steps(group: Group, moves: list[int], symbols: str) -> tuple[list[Frame], s
         return np.asarray(np.arange(cells.size).reshape(group.shape) == cell)
 
     cells, puzzle, start = group.cells, group.puzzle, int(group.starts[0])
-    frames = [Frame("start", cells[0], only(puzzle.marked_cell(None, start)))]
+    frames = [Frame("start", cells[0], only(looks.marked_cell(puzzle, None, start)))]
     for number, move in enumerate(moves, 1):
         cells = puzzle.after(cells, group.starts, np.arange(2), np.array([move]))
-        caption = f"{number}. {puzzle.describe_move(move, group.shape[1], symbols)}"
-        frames.append(Frame(caption, cells[0], only(puzzle.marked_cell(move, start))))
-    return frames, puzzle.marks_mean
+        caption = f"{number}. {looks.describe_move(puzzle, move, group.shape[1], symbols)}"
+        frames.append(Frame(caption, cells[0], only(looks.marked_cell(puzzle, move, start))))
+    return frames, looks.MARKS_MEAN[puzzle.move_kind]

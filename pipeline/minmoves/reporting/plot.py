@@ -15,7 +15,7 @@ _BLUE, _ORANGE = "#0072b2", "#e69f00"
 
 
 def write_plot(stats: dict[str, Any], file: IO[bytes], image_format: str) -> None:
-    """A row for each of the commonest kinds of board, then one for the whole file."""
+    """Draw a row for each of the commonest kinds of board, then one for the whole file."""
     try:
         from matplotlib.figure import Figure
     except ImportError:

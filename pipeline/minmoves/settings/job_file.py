@@ -7,6 +7,7 @@ from typing import Any
 from minmoves.errors import InputError, UsageError
 from minmoves.settings.declaration import parse_settings
 from minmoves.settings.job import Job
+from minmoves_solvers.puzzles.options import NamingError
 from minmoves_solvers.puzzles.registry import puzzle_called
 
 
@@ -14,9 +15,9 @@ def settings_in(text: str, path: Path) -> dict[str, Any]:
     """Give a job file's settings, with its paths taken as relative to it."""
     try:
         settings = parse_settings(Job, tomllib.loads(text))
-        if "puzzle" in settings and isinstance(problem := puzzle_called(settings["puzzle"]), str):
-            raise UsageError(problem)
-    except UsageError as error:
+        if "puzzle" in settings:
+            puzzle_called(settings["puzzle"])
+    except (UsageError, NamingError) as error:
         raise UsageError(f"{path}: {error}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None

@@ -63,7 +63,7 @@ def open_sources(names: Sequence[Input], output: Place | None = None) -> Iterato
 def matches_of(
     name: PathName, output: Place | None = None
 ) -> list[tuple[Place, dict[str, str | None]]]:
-    """What a glob matches, with the Hive partitions that it spans. What exists is no glob."""
+    """List what a glob matches, with the Hive partitions that it spans. What exists is no glob."""
     place = place_of(name)
     pattern = place.key if isinstance(place, Url) else str(place)
     wildcard = _WILDCARD.search(pattern)

@@ -112,7 +112,7 @@ def open_place(place: Place) -> pa.NativeFile:
 
 
 def stamp_of(place: Place) -> tuple[int, int]:
-    """The size and the time of the last change."""
+    """Give the size and the time of the last change."""
     if isinstance(place, Url):
         found = place.store.get_file_info(place.path)
         return found.size, found.mtime_ns

@@ -65,7 +65,7 @@ class Source:
 
     @contextmanager
     def open(self) -> Iterator[pa.NativeFile]:
-        """The content from its beginning, decompressed."""
+        """Open the content at its beginning, decompressed."""
         with explaining(InputError, f"cannot read {self.name}"):
             if self.copy is not None:
                 self.copy.seek(0)

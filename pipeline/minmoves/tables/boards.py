@@ -92,7 +92,7 @@ def for_workers(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def has_results(names: Sequence[str]) -> bool:
-    """Whether this is a result table. It has all of the figures of its run, or none."""
+    """Say whether this is a result table. It has all of the figures of its run, or none."""
     figures = set(RUN_FIGURES).intersection(names)
     return set(ANSWER_COLUMNS) <= set(names) and len(figures) in (0, len(RUN_FIGURES))
 

@@ -10,6 +10,7 @@ from minmoves.formats.batches import with_column
 from minmoves.settings.job import Reading
 from minmoves_solvers.codec.columns import MISSING, plain, whole_numbers
 from minmoves_solvers.codec.decoding import BOARD_COLUMNS, decode
+from minmoves_solvers.puzzles.options import NamingError
 from minmoves_solvers.puzzles.puzzle import Puzzle
 from minmoves_solvers.puzzles.registry import puzzle_called
 
@@ -48,7 +49,7 @@ def _with_centres(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _filled(batch: pa.RecordBatch, name: str, values: pa.Array) -> pa.RecordBatch:
-    """The column's type depends only on the input's type, so all blocks of a table agree."""
+    """Fill a column in. Its type depends only on the input's, so all blocks of a table agree."""
     if name in batch.schema.names and not pa.types.is_null(batch[name].type):
         own = plain(batch[name])
         holds_numbers = pa.types.is_integer(own.type) or pa.types.is_floating(own.type)
@@ -62,7 +63,7 @@ def _filled(batch: pa.RecordBatch, name: str, values: pa.Array) -> pa.RecordBatc
 
 
 def puzzle_named(name: str) -> Puzzle:
-    puzzle = puzzle_called(name)
-    if isinstance(puzzle, str):
-        raise UsageError(puzzle)
-    return puzzle
+    try:
+        return puzzle_called(name)
+    except NamingError as error:
+        raise UsageError(str(error)) from None

@@ -70,7 +70,7 @@ class PartReader:
     stored_schema: pa.Schema
 
     def blocks(self, part: Part) -> Iterator[pa.RecordBatch]:
-        """At least one, and seldom more."""
+        """Read a part as blocks. There is at least one, and seldom more."""
         own = (conformed(b, self.stored_schema) for s in part.slices for b in self._batches(s))
         for block in in_blocks(own) if part.rows else [without_rows(self.stored_schema)]:
             yield with_flags(block, self.reading)
@@ -152,7 +152,7 @@ class Plan:
         return replace(part, slices=tuple(map(portable, part.slices)))
 
     def blocks(self) -> Iterator[tuple[int, pa.RecordBatch]]:
-        """The whole table, each block with the number of its first row."""
+        """Read the whole table, each block with the number of its first row."""
         for part in self.parts:
             yield from numbered(self.reader.blocks(self.packed(part)), part.first)
 

@@ -174,7 +174,7 @@ def _typed(column: pa.Array, name: str, kind: pa.DataType) -> tuple[pa.Array, ND
 
 
 def own_labels(names: Sequence[str]) -> list[str]:
-    """Those that a run added come after its answers. Any others are the input's."""
+    """Name the labels that a run added, which follow its answers. Any others are the input's."""
     later = names[names.index("message") :] if has_results(names) else ()
     return [name for name in LABEL_SCHEMA.names if name in later]
 

@@ -84,7 +84,7 @@ class Tally:
 
     @property
     def common_fault(self) -> str | None:
-        """Why every row is invalid, if it is for one reason."""
+        """Say why every row is invalid, if it is for one reason."""
         is_common = self._statuses["invalid"] == self.rows and len(self._messages) == 1
         return self._messages[0] if is_common else None
 

@@ -59,7 +59,7 @@ def _write_table(
 
 
 def _bare_boards(blocks: Blocks, where: str) -> Iterator[tuple[int, pa.RecordBatch, list[Group]]]:
-    """For formats that hold nothing but boards, and so only valid ones of a single kind."""
+    """Give for formats that hold nothing but boards, and so only valid ones of a single kind."""
     kinds, has_starts = set(), False
     for first, block in blocks:
         decoded = decode(for_workers(block))

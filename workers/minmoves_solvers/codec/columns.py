@@ -77,7 +77,7 @@ def _tensors_as_lists(column: pa.Array) -> pa.Array:
 
 
 def to_mask(flags: pa.Array) -> NDArray[np.bool_]:
-    """A column of booleans, with null as False."""
+    """Turn a column of booleans into a mask, with null as False."""
     return np.array(flags.fill_null(False).to_numpy(zero_copy_only=False), bool)
 
 
@@ -138,14 +138,16 @@ def _whole_floats(column: pa.Array) -> NDArray[np.int64]:
 
 
 def distinct_text(column: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
-    """A column's distinct texts, trimmed and with "" for null, and each row's place among them."""
+    """Give a column's distinct texts, trimmed and with "" for null, and each row's place among
+    them.
+    """
     encoded = plain(column).dictionary_encode(null_encoding="encode")
     texts = ["" if text is None else str(text).strip() for text in encoded.dictionary.to_pylist()]
     return texts, encoded.indices.to_numpy()
 
 
 def group_positions(keys: NDArray[np.integer]) -> list[NDArray[np.intp]]:
-    """The positions of each distinct key, ascending."""
+    """Give the positions of each distinct key, ascending."""
     if len(keys) == 0 or (keys == keys[0]).all():
         return [np.arange(len(keys))] if len(keys) else []
     order = np.argsort(keys, kind="stable")
@@ -153,7 +155,7 @@ def group_positions(keys: NDArray[np.integer]) -> list[NDArray[np.intp]]:
 
 
 def rows_as_binary(matrix: NDArray[np.uint8]) -> pa.Array:
-    """Each row's bytes as one value."""
+    """Make one value of each row's bytes."""
     count, width = matrix.shape
     offsets = np.arange(count + 1, dtype=np.int64) * width
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(np.ascontiguousarray(matrix).reshape(-1))]

@@ -28,7 +28,7 @@ from minmoves_solvers.codec.notation import FLAT_OR_ONE_ROW, MAX_BOARD_BYTES, Fa
 from minmoves_solvers.codec.palettes import with_words_as_symbols
 from minmoves_solvers.codec.refusals import Refusals
 from minmoves_solvers.core.batch import Cells
-from minmoves_solvers.puzzles.options import HOLE
+from minmoves_solvers.puzzles.options import HOLE, NamingError
 from minmoves_solvers.puzzles.puzzle import Puzzle
 from minmoves_solvers.puzzles.registry import puzzle_called
 
@@ -56,10 +56,13 @@ def decode(table: pa.RecordBatch, *, checks_starts: bool = True) -> Decoded:
     columns = pa.record_batch({name: plain(table[name]) for name in used})
     for positions in group_positions(name_of.astype(np.int64) * len(alphabets) + alphabet_of):
         name, symbols = names[name_of[positions[0]]], alphabets[alphabet_of[positions[0]]]
-        puzzle = puzzle_called(name)
-        problem = puzzle if isinstance(puzzle, str) else notation.symbols_problem(puzzle, symbols)
-        if isinstance(puzzle, str) or problem:
-            decoded.problems.update(dict.fromkeys(positions.tolist(), str(problem)))
+        try:
+            puzzle = puzzle_called(name)
+            problem = notation.symbols_problem(puzzle, symbols)
+        except NamingError as error:
+            problem = str(error)
+        if problem:
+            decoded.problems.update(dict.fromkeys(positions.tolist(), problem))
             continue
         for game, own in _by_wiring(puzzle, table, positions):
             part = columns if len(own) == len(table) else columns.take(own)
@@ -188,7 +191,7 @@ def _rows_of(
     given_rows: NDArray[np.int64],
     given_cols: NDArray[np.int64],
 ) -> NDArray[np.int32]:
-    """The rows that separators mark, or else that the columns give, or else a square's."""
+    """Give the rows that separators mark, or else that the columns give, or else a square's."""
     if (found > 0).all():
         return found
     side = np.rint(np.sqrt(count)).astype(np.int32)

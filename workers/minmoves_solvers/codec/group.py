@@ -40,7 +40,7 @@ class Group:
         return Group(self.puzzle, self.positions[chosen], self.cells[chosen], self.starts[chosen])
 
     def rows_of(self, table: Any) -> Any:
-        """These boards' rows, from the batch or the column that they were decoded from."""
+        """Take these boards' rows from the batch or the column that they were decoded from."""
         return table if len(self.positions) == len(table) else table.take(self.positions)
 
     def keys(self) -> pa.Array:

@@ -60,7 +60,7 @@ class Scan(NamedTuple):
 
 
 def symbols_problem(puzzle: Puzzle, symbols: str) -> str | None:
-    """Why these characters cannot stand for the puzzle's cell values, if they cannot."""
+    """Say why these characters cannot stand for the puzzle's cell values, if they cannot."""
     most = len(puzzle.alphabets[0])
     if puzzle.holes and puzzle.holes in symbols:
         return f"the symbols {symbols[:40]!r} include {puzzle.holes}, which stands for a hole"
@@ -101,7 +101,7 @@ def goal_warning(name: str, symbols: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def symbol_values(puzzle: Puzzle, symbols: str) -> dict[str, int]:
-    """Each character's cell value. Case matters only if the symbols tell cells apart by it."""
+    """Give each character's cell value. Case matters only if the symbols tell cells apart by it."""
     alphabets = (symbols,) if symbols else puzzle.alphabets
     exact = {symbol: value for alphabet in alphabets for value, symbol in enumerate(alphabet)}
     lenient = {symbol.swapcase(): value for symbol, value in exact.items() if symbol.isascii()}
@@ -111,7 +111,7 @@ def symbol_values(puzzle: Puzzle, symbols: str) -> dict[str, int]:
 
 
 def number_values(puzzle: Puzzle, symbols: str) -> dict[int, int]:
-    """The cell value of each number in a list.
+    """Give the cell value of each number in a list.
 
     A digit among the symbols must mean in a list what it means in text. Where that moves no digit,
     as with RGB, the numbers are the values that the symbols stand for.
@@ -177,7 +177,7 @@ def _innermost(kind: pa.DataType) -> pa.DataType:
 
 
 def _joined(boards: pa.Array) -> pa.Array:
-    """A list of rows of text, or of rows of one-character cells, as one text."""
+    """Join a list of rows of text, or of rows of one-character cells, into one text."""
     offsets, rows = unpack_lists(boards)
     if is_list(rows.type):
         cell_offsets, cells = unpack_lists(rows)

@@ -22,7 +22,7 @@ def words_in(palette: str) -> list[str]:
 
 
 def palette_of(result: pa.RecordBatch) -> list[str]:
-    """Of its first row."""
+    """Give the palette of a table's first row."""
     return (
         words_in(distinct_text(result["palette"])[0][0]) if "palette" in result.schema.names else []
     )
@@ -83,7 +83,7 @@ def _cells_in(board: Any, text: str) -> list[list[str]]:
 
 
 def _as_it_was(board: Any, text: str | None) -> str | None:
-    """As text that reads the same."""
+    """Write the values as text that reads the same."""
     if not isinstance(board, list):
         return text
     if any(

@@ -92,5 +92,5 @@ class Results(NamedTuple):
 
 @inline
 def moves_of(results: Results, index: int) -> Ints:
-    """Where a search writes a board's moves."""
+    """Give the place where a search writes a board's moves."""
     return skip(results.moves, index * (results.moves.size // results.outcome.size))

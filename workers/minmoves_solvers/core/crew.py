@@ -1,4 +1,4 @@
-"""Several threads on one board. A leader posts a job of numbered items, and all claim them in turn.
+"""Several threads on one board. A leader posts a step of numbered items, which all claim in turn.
 
 What an item does must not depend on who does it, so helpers may come and go at any time.
 """
@@ -24,8 +24,8 @@ allowance: ContextVar[Callable[[], int]] = ContextVar("allowance", default=lambd
 
 _LOOK_SECONDS = 0.02  # a board that is over sooner never sees a helper
 _YIELDS_BEFORE_SLEEP, _SLEEP_MICROSECONDS = 20_000, 500
-# The crew's dials, a cache line apart. Items are counted from the first job on.
-_CLAIMED, _POSTED, _FIRST_ITEM, _DONE, _WANTED, _DIALS = 0, 8, 9, 16, 24, 32
+# The crew's counters, a cache line apart. Items are counted from the first step on.
+_CLAIMED, _POSTED, _FIRST_ITEM, _DONE, _WANTED, _COUNTERS = 0, 8, 9, 16, 24, 32
 
 Crew: TypeAlias = Ints
 
@@ -36,7 +36,7 @@ def crew_of(threads: int, most: int, help_out: Callable[[Crew, int], None]) -> I
 
     With 0 threads there are as many as the allowance has, and there are never more than `most`.
     """
-    crew, is_over = ints(_DIALS), threading.Event()
+    crew, is_over = ints(_COUNTERS), threading.Event()
     allowed = allowance.get() if threads == 0 else lambda: threads
     helpers: dict[int, threading.Thread] = {}
 
@@ -44,7 +44,7 @@ def crew_of(threads: int, most: int, help_out: Callable[[Crew, int], None]) -> I
         with suppress(MemoryError):  # the others then do its share
             help_out(crew, number)
 
-    def muster() -> None:
+    def recruit() -> None:
         while threads > 1 or not is_over.wait(_LOOK_SECONDS):
             crew[_WANTED] = wanted = min(allowed(), most)
             for number in range(1, wanted):
@@ -56,16 +56,16 @@ def crew_of(threads: int, most: int, help_out: Callable[[Crew, int], None]) -> I
             if threads:
                 return
 
-    foreman = threading.Thread(target=muster, daemon=True)
+    recruiter = threading.Thread(target=recruit, daemon=True)
     with suppress(RuntimeError):
         if threads != 1:
-            foreman.start()
+            recruiter.start()
     try:
         yield crew
     finally:
         is_over.set()
-        if foreman.is_alive():
-            foreman.join()
+        if recruiter.is_alive():
+            recruiter.join()
         crew[_WANTED] = 0
         for helper in helpers.values():
             helper.join()
@@ -79,7 +79,7 @@ def post(crew: Crew, items: int) -> None:
 
 @inline
 def claim(crew: Crew) -> int:
-    """An item of the job in hand, or -1 if none is left."""
+    """An item of the step in hand, or -1 if none is left."""
     while True:
         ticket = atomic_get(crew, _CLAIMED)
         if ticket >= atomic_get(crew, _POSTED):
@@ -94,14 +94,14 @@ def finish_item(crew: Crew) -> None:
 
 
 @inline
-def await_job_done(crew: Crew) -> None:
+def await_step_done(crew: Crew) -> None:
     while atomic_get(crew, _DONE) < crew[_POSTED]:
         yield_core()
 
 
 @inline
-def await_a_job(crew: Crew, helper: int) -> bool:
-    """False if this helper is no longer wanted."""
+def await_a_step(crew: Crew, helper: int) -> bool:
+    """Wait for something to do. Return False if this helper is no longer wanted."""
     waits = 0
     while helper < atomic_get(crew, _WANTED):
         if atomic_get(crew, _CLAIMED) < atomic_get(crew, _POSTED):

@@ -50,6 +50,6 @@ def all_sums(vectors: Iterable[int]) -> NDArray[np.int64]:
 
 
 def hadamard_rows() -> Vectors:
-    """The matrix of the Walsh-Hadamard transform on one vector of 16-bit numbers."""
+    """Give the matrix of the Walsh-Hadamard transform on one vector of 16-bit numbers."""
     places = np.arange(SHORTS)
     return vectors_from(1 - 2 * (np.bitwise_count(places[:, None] & places) & 1).astype(np.int16))

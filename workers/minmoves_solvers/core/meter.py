@@ -21,8 +21,8 @@ from minmoves_solvers.native.span import Ints, ints
 UNLIMITED = 1 << 61
 _GRACE_SECONDS = 1.0  # for the board in hand when a slice ends; deferring it wastes its work
 
-# The meter's dials.
-_SPENT_NS, _STARTED_AT, _NODES, _VERDICT, _EXEMPT, _DIALS = range(6)
+# The meter's counters.
+_SPENT_NS, _STARTED_AT, _NODES, _VERDICT, _EXEMPT, _COUNTERS = range(6)
 
 # Another thread may set this flag, to defer the board in hand and begin no other.
 cancellation: ContextVar[Ints] = ContextVar("cancellation")
@@ -35,12 +35,12 @@ class Meter(NamedTuple):
     threads: int
     slice_ns: int  # after this much solving, no further board is begun
     patience_ns: int  # after this much, the board in hand is deferred too
-    dials: Ints
+    counters: Ints
     cancelled: Ints
 
     @classmethod
     def start(cls, limits: Limits, slice_seconds: float = 0) -> "Meter":
-        """A meter for one shard. Without a slice, every board is solved."""
+        """Make a meter for one shard. Without a slice, every board is solved."""
         machine_bytes = usable_memory()
         return cls(
             time_limit_ns=_nanoseconds(limits.seconds),
@@ -49,12 +49,12 @@ class Meter(NamedTuple):
             threads=limits.threads,
             slice_ns=_nanoseconds(slice_seconds),
             patience_ns=_nanoseconds(slice_seconds and slice_seconds + _GRACE_SECONDS),
-            dials=ints(_DIALS),
+            counters=ints(_COUNTERS),
             cancelled=cancellation.get(ints(1)),
         )
 
     def spent_ns(self) -> int:
-        return self.dials[_SPENT_NS]
+        return self.counters[_SPENT_NS]
 
     def is_used_up(self) -> bool:
         return self.spent_ns() >= self.slice_ns or bool(self.cancelled[0])
@@ -67,64 +67,64 @@ def _nanoseconds(seconds: float) -> int:
 @kernel
 def begin_board(meter: Meter, results: Results, index: int) -> bool:
     """Start a board's clock, counting on from any earlier attempt. False if the slice is over."""
-    dials = meter.dials
-    dials[_STARTED_AT] = now_ns() - results.solve_ns[index]
-    dials[_NODES] = results.nodes[index]
-    dials[_VERDICT] = PENDING
-    in_time = dials[_SPENT_NS] < meter.slice_ns or results.nodes[index] > 0
+    counters = meter.counters
+    counters[_STARTED_AT] = now_ns() - results.solve_ns[index]
+    counters[_NODES] = results.nodes[index]
+    counters[_VERDICT] = PENDING
+    in_time = counters[_SPENT_NS] < meter.slice_ns or results.nodes[index] > 0
     return in_time and not meter.cancelled[0]
 
 
 @inline
 def count_nodes(meter: Meter, nodes: int) -> None:
-    meter.dials[_NODES] += nodes
+    meter.counters[_NODES] += nodes
 
 
 @inline
 def nodes_left(meter: Meter) -> int:
-    return meter.node_limit - meter.dials[_NODES]
+    return meter.node_limit - meter.counters[_NODES]
 
 
 @inline
 def set_exempt(meter: Meter, exempt: bool) -> None:
     """Suspend the limits while a search looks for its first answer."""
-    meter.dials[_EXEMPT] = exempt
+    meter.counters[_EXEMPT] = exempt
 
 
 @inline
 def halt(meter: Meter, verdict: int) -> None:
-    meter.dials[_VERDICT] = verdict
+    meter.counters[_VERDICT] = verdict
 
 
 @inline
 def is_halted(meter: Meter) -> bool:
-    return meter.dials[_VERDICT] != PENDING
+    return meter.counters[_VERDICT] != PENDING
 
 
 @kernel
 def must_stop(meter: Meter) -> bool:
     """Check the limits. Searches ask at least every millisecond or so."""
-    dials = meter.dials
-    elapsed = now_ns() - dials[_STARTED_AT]
-    if dials[_VERDICT] != PENDING or dials[_EXEMPT]:
-        return dials[_VERDICT] != PENDING
-    if dials[_NODES] >= meter.node_limit:
-        dials[_VERDICT] = NODE_LIMIT
+    counters = meter.counters
+    elapsed = now_ns() - counters[_STARTED_AT]
+    if counters[_VERDICT] != PENDING or counters[_EXEMPT]:
+        return counters[_VERDICT] != PENDING
+    if counters[_NODES] >= meter.node_limit:
+        counters[_VERDICT] = NODE_LIMIT
     elif elapsed >= meter.time_limit_ns:
-        dials[_VERDICT] = TIME_LIMIT
-    elif meter.cancelled[0] or dials[_SPENT_NS] + elapsed >= meter.patience_ns:
-        dials[_VERDICT] = DEFERRED
-    return dials[_VERDICT] != PENDING
+        counters[_VERDICT] = TIME_LIMIT
+    elif meter.cancelled[0] or counters[_SPENT_NS] + elapsed >= meter.patience_ns:
+        counters[_VERDICT] = DEFERRED
+    return counters[_VERDICT] != PENDING
 
 
 @kernel
 def pause_board(meter: Meter, results: Results, index: int) -> None:
     """Record the effort so far. The board stays pending, for another search to take up."""
-    dials = meter.dials
-    elapsed = now_ns() - dials[_STARTED_AT]
-    dials[_SPENT_NS] += elapsed - results.solve_ns[index]
+    counters = meter.counters
+    elapsed = now_ns() - counters[_STARTED_AT]
+    counters[_SPENT_NS] += elapsed - results.solve_ns[index]
     results.solve_ns[index] = elapsed
-    results.nodes[index] = dials[_NODES]
+    results.nodes[index] = counters[_NODES]
 
 
 @kernel
@@ -133,7 +133,7 @@ def end_board(meter: Meter, results: Results, index: int, length: int, lower_bou
 
     This is the one place where a searched board is called optimal: its bounds must meet.
     """
-    dials = meter.dials
+    counters = meter.counters
     if length >= 0:
         assert lower_bound <= length, "a search's lower bound is above its own solution"
         assert lower_bound == length or is_halted(meter), "a search gave up without a cause"
@@ -142,17 +142,17 @@ def end_board(meter: Meter, results: Results, index: int, length: int, lower_bou
     results.lower_bound[index] = lower_bound
     if length < 0:
         results.outcome[index] = UNSOLVABLE
-    elif dials[_VERDICT] == PENDING:
+    elif counters[_VERDICT] == PENDING:
         results.outcome[index] = OPTIMAL
     else:
-        results.outcome[index] = dials[_VERDICT]
+        results.outcome[index] = counters[_VERDICT]
 
 
 @kernel
-def share_time(meter: Meter, results: Results, total: int, started_at: int) -> None:
+def spread_time(meter: Meter, results: Results, total: int, started_at: int) -> None:
     """Divide a batch's time among boards that each take less than reading the clock does."""
     elapsed = now_ns() - started_at
-    meter.dials[_SPENT_NS] += elapsed
-    share, remainder = elapsed // total, elapsed % total
+    meter.counters[_SPENT_NS] += elapsed
+    each, remainder = elapsed // total, elapsed % total
     for index in range(total):
-        results.solve_ns[index] = share + (index < remainder)
+        results.solve_ns[index] = each + (index < remainder)

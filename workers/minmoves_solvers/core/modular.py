@@ -133,9 +133,10 @@ def _eliminate(
             active[place] = other
         pivot_rows[column], values[column] = pivot, value
         unused += value < modulus
-        for earlier in range(reduced_from, column if value < modulus else 0):
-            if values[earlier] < modulus:
-                row = skip(store, pivot_rows[earlier] * words)
-                times = (modulus - entry_at(row, column, modulus) // value) % modulus
-                add_times(row, skip(store, pivot * words), times, first, words, modulus)
+        if value < modulus:
+            for earlier in range(reduced_from, column):
+                if values[earlier] < modulus:
+                    row = skip(store, pivot_rows[earlier] * words)
+                    times = (modulus - entry_at(row, column, modulus) // value) % modulus
+                    add_times(row, skip(store, pivot * words), times, first, words, modulus)
     return True

@@ -77,6 +77,6 @@ def low_bits(count: int) -> int:
 
 @inline
 def reads_smaller(a: int, b: int) -> bool:
-    """Whether `a` comes before `b` as 0/1 text, read from bit 0."""
+    """Say whether `a` comes before `b` as 0/1 text, read from bit 0."""
     difference = a ^ b
     return (b & difference & -difference) != 0

@@ -31,14 +31,14 @@ _waits: list[float] = []
 
 
 def seconds_spent() -> float:
-    """How long this process has spent on loading and compiling kernels."""
+    """Say how long this process has spent on loading and compiling kernels."""
     return sum(_waits)
 
 
 def load_or_build(
     name: str, identity: str, signature: tuple[Any, ...], build: Callable[[tuple[Any, ...]], Any]
 ) -> Any:
-    """The callable machine code of one entry kernel."""
+    """Give the callable machine code of one entry kernel."""
     started_at = time.perf_counter()
     key = hashlib.sha256(f"{_build_identity()}{identity}{signature}".encode()).hexdigest()[:24]
     paths = [folder / f"{name}-{key}" for folder in _folders()]

@@ -21,7 +21,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
-    """A function that other kernels call."""
+    """Mark a function that other kernels call."""
     return _internal(function, forceinline=False)
 
 
@@ -31,7 +31,7 @@ def inline(function: Function) -> Function:
 
 
 def entry(function: Function) -> Function:
-    """A kernel that Python calls. It releases the GIL, so that a run stays interruptible."""
+    """Mark a kernel that Python calls. It releases the GIL, so that a run stays interruptible."""
     loaded: dict[Hashable, Callable[..., Any]] = {}
     loading = threading.Lock()
 
@@ -55,7 +55,7 @@ def entry(function: Function) -> Function:
 
 
 def _identity(value: Any) -> str:
-    """What tells a function from any other of its name: where it stands, and what it encloses."""
+    """Tell a function from any other of its name, by where it stands and what it encloses."""
     value = getattr(value, "py_func", value)
     if isinstance(value, FunctionType):
         enclosed = [_identity(cell.cell_contents) for cell in value.__closure__ or ()]

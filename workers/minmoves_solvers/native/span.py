@@ -54,7 +54,7 @@ Vectors: TypeAlias = Span[Lanes]
 
 
 def view(array: NDArray[Any]) -> Ints:
-    """An integer array's elements in row order."""
+    """View an integer array's elements in row order."""
     flat = np.ascontiguousarray(array).reshape(-1)
     return Span(flat, _span_type(flat.dtype), flat.size)
 
@@ -72,7 +72,7 @@ def vectors(size: int) -> Vectors:
 
 
 def vectors_from(array: NDArray[Any]) -> Vectors:
-    """A copy of an array's bytes, as vectors."""
+    """Copy an array's bytes into vectors."""
     words = np.ascontiguousarray(array).reshape(-1).view(np.int64)
     copy = vectors(len(words) // WORDS)
     copy.array[:] = words
@@ -88,7 +88,7 @@ class SpanType(types.Type):  # type: ignore[misc]
 
 @cache
 def _span_type(dtype: np.dtype[Any] | None) -> SpanType:
-    """None stands for vectors."""
+    """Give the class of spans of an element type. None stands for vectors."""
     return SpanType(lanes_type if dtype is None else numba.from_dtype(dtype))
 
 

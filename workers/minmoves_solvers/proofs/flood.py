@@ -54,7 +54,7 @@ def fault_in(
     seconds: float,
     memory_bytes: int,
 ) -> str | None:
-    """None if fewer than `length` moves are proven too few. A hole has no neighbours but itself."""
+    """Give None if fewer than `length` moves are proven too few. A hole touches only itself."""
     if not certificate.startswith(MAGIC) or (len(certificate) - len(MAGIC)) % 4:
         return "its certificate is not in the format"
     codes = np.frombuffer(certificate, "<u4", offset=len(MAGIC)).astype(np.int64)
@@ -99,10 +99,11 @@ def _label(cells: Ints, neighbours: Ints, start: int, region_of: Ints) -> int:
         while has_grown:
             has_grown = False
             for cell in range(larger(seed, 0), cells.size):
-                for side in range(sides if region_of[cell] == regions - 1 else 0):
-                    other = neighbours[cell * sides + side]
-                    if region_of[other] < 0 and cells[other] == cells[cell]:
-                        region_of[other], has_grown = regions - 1, has_grown or other < cell
+                if region_of[cell] == regions - 1:
+                    for side in range(sides):
+                        other = neighbours[cell * sides + side]
+                        if region_of[other] < 0 and cells[other] == cells[cell]:
+                            region_of[other], has_grown = regions - 1, has_grown or other < cell
     return regions
 
 
@@ -113,9 +114,10 @@ def _link(neighbours: Ints, region_of: Ints, colour_of: Ints, board: _Board) -> 
         region = region_of[cell]
         if region > 0:
             board.members[colour_of[cell] * board.words + (region >> 6)] |= 1 << (region & 63)
-        for side in range(sides if region >= 0 else 0):
-            other = region_of[neighbours[cell * sides + side]]
-            board.touching[region * board.words + (other >> 6)] |= 1 << (other & 63)
+        if region >= 0:
+            for side in range(sides):
+                other = region_of[neighbours[cell * sides + side]]
+                board.touching[region * board.words + (other >> 6)] |= 1 << (other & 63)
 
 
 @entry
@@ -144,26 +146,29 @@ def _check(
             if _play_free_moves(board, node):  # a union can have some that none of its parts had
                 return _NODE_IS_WON
             _set_aside_enclosed(board, node)
-            for colour in range(board.colours if left else 0):
-                if at == codes.size:
-                    return _WRONG_SIZE
-                code, at = codes[at], at + 1
-                for word in range(2 * words):
-                    child[word] = node[word]
-                has_exposed = _play(board, child, skip(board.members, colour * words))
-                if code == 0:
-                    if has_exposed and _wins_relaxed(board, child, left - 1, ring):
-                        return _NOT_REFUTED
-                    continue
-                if code > following_size + 1:
-                    return _NO_SUCH_NODE
-                if code * words > following.size:
-                    return _OUT_OF_MEMORY
-                _play_free_moves(board, child)
-                for word in range(words):
-                    earlier = following[(code - 1) * words + word] if code <= following_size else 0
-                    following[(code - 1) * words + word] = earlier | child[word]
-                following_size = larger(following_size, code)
+            if left:
+                for colour in range(board.colours):
+                    if at == codes.size:
+                        return _WRONG_SIZE
+                    code, at = codes[at], at + 1
+                    for word in range(2 * words):
+                        child[word] = node[word]
+                    has_exposed = _play(board, child, skip(board.members, colour * words))
+                    if code == 0:
+                        if has_exposed and _wins_relaxed(board, child, left - 1, ring):
+                            return _NOT_REFUTED
+                        continue
+                    if code > following_size + 1:
+                        return _NO_SUCH_NODE
+                    if code * words > following.size:
+                        return _OUT_OF_MEMORY
+                    _play_free_moves(board, child)
+                    for word in range(words):
+                        earlier = (
+                            following[(code - 1) * words + word] if code <= following_size else 0
+                        )
+                        following[(code - 1) * words + word] = earlier | child[word]
+                    following_size = larger(following_size, code)
         layer, following, size = following, layer, following_size
     return _HOLDS if at == codes.size else _WRONG_SIZE
 

@@ -17,7 +17,7 @@ _NONE = 1 << 40
 
 
 def fewest_presses(cells: NDArray[np.uint8], seconds: float, most_tries: int) -> NDArray[np.int64]:
-    """For each board; -1 if no presses win it, and -2 beyond the limits."""
+    """Count each board's presses: -1 if none win it, and -2 beyond the limits."""
     cells = cells if cells.shape[1] <= cells.shape[2] else cells.transpose(0, 2, 1)
     rows, fewest = cells.shape[1], np.full(len(cells), -2)
     if 1 << rows <= most_tries and rows < 63:

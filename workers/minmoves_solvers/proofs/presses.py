@@ -50,7 +50,7 @@ class Echelon:
     def fewest_presses(
         self, changes: Rows, seconds: float, most_solutions: int
     ) -> NDArray[np.int64]:
-        """For each wanted change; -1 if no presses make it, and -2 beyond the limits."""
+        """Count the presses for each wanted change: -1 if none make it, -2 beyond the limits."""
         rests = np.zeros((len(changes), self._width), np.uint8)
         rests[:, : self._cells] = (self._modulus - changes) % self._modulus
         for column, value, pivot in self._pivots:

@@ -25,7 +25,7 @@ class NamingError(ValueError):
 
 
 def options_in(text: str, puzzle: str, allowed: Sequence[str]) -> dict[str, str]:
-    """In the order of `allowed`, and without those that change nothing."""
+    """Parse options into the order of `allowed`, leaving out those that change nothing."""
     found: dict[str, str] = {}
     for item in filter(str.strip, text.split(",")):
         given, _, value = (part.strip() for part in item.partition("="))

@@ -12,13 +12,10 @@ from minmoves_solvers.core.batch import Cells, Positions
 from minmoves_solvers.core.limits import Limits
 from minmoves_solvers.core.wording import counted
 from minmoves_solvers.proofs import presses as proofs
-from minmoves_solvers.puzzles.puzzle import MoveKind, Puzzle, Rgb, mirrorings
+from minmoves_solvers.puzzles.puzzle import MoveKind, Puzzle, mirrorings
 from minmoves_solvers.puzzles.solvable import Numbering, SolvableBoards
 
 _MOST_SOLUTIONS_A_SECOND = 10**8  # beyond what the checker could weigh, so it need not try
-_OFF_AND_ON = [(52, 58, 70), (250, 204, 80)]
-_WHITE_AND_BLACK = [(226, 229, 234), (36, 40, 48)]
-_BY_SYMBOLS = {"wb": _WHITE_AND_BLACK, "bw": _WHITE_AND_BLACK[::-1]}
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,6 @@ class PressPuzzle(Puzzle):
 
     labeller = f"{__package__}.wired.search.solver"
     move_kind = MoveKind.CELL
-    marks_mean = "Each marked cell is the one just pressed, as row,column from 0."
 
     @property
     def values_that_matter(self) -> tuple[int, ...] | None:
@@ -51,7 +47,7 @@ class PressPuzzle(Puzzle):
         return min(self.move_count(rows, cols), rows * cols - len(self.invariants(rows, cols)))
 
     def effects(self, rows: int, cols: int) -> NDArray[np.uint8]:
-        """By press and cell: 1 where it changes, as found by playing."""
+        """Play every press, and mark with 1 each cell that it changes."""
         moves = self.move_count(rows, cols)
         blank, each = np.zeros((moves, rows, cols), np.uint8), np.arange(moves + 1)
         return self.after(blank, np.zeros(moves, np.int16), each, each[:-1]).reshape(moves, -1)
@@ -75,7 +71,9 @@ class PressPuzzle(Puzzle):
         ]
 
     def checked_lengths(self, cells: Cells, seconds: float, most: int) -> NDArray[np.int64]:
-        """By goal and board, as a checker finds them: -1 for none, and -2 beyond the limits."""
+        """Have a checker find each goal's and board's length: -1 for none, and -2 beyond the
+        limits.
+        """
         try:
             echelon = _checkers_echelon(self, *cells.shape[1:], seconds)
         except proofs.BeyondLimitsError:
@@ -98,17 +96,6 @@ class PressPuzzle(Puzzle):
 
     def symmetries(self, rows: int, cols: int) -> list[NDArray[np.intp]]:
         return mirrorings(rows, cols)
-
-    def describe_move(self, move: int, cols: int, symbols: str) -> str:
-        return f"press {move // cols},{move % cols}"
-
-    def marked_cell(self, move: int | None, start: int) -> int | None:
-        return move
-
-    def colours(self, symbols: str) -> list[Rgb]:
-        if self.states > 2:
-            return super().colours(symbols)
-        return _BY_SYMBOLS.get(symbols.lower(), _OFF_AND_ON)
 
 
 @lru_cache(maxsize=4)

@@ -4,8 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache
-from itertools import product
 from typing import ClassVar
 
 import numpy as np
@@ -15,33 +13,8 @@ from minmoves_solvers import MAX_SIDE
 from minmoves_solvers.core.batch import Boards, Cells, Positions
 from minmoves_solvers.core.limits import Limits
 from minmoves_solvers.native.span import Ints, view
+from minmoves_solvers.puzzles.options import Steps
 from minmoves_solvers.puzzles.solvable import Numbering
-
-Rgb = tuple[int, int, int]
-
-# Okabe and Ito's colour-blind-safe set.
-_PALETTE = [
-    (86, 180, 233),
-    (230, 159, 0),
-    (0, 158, 115),
-    (240, 228, 66),
-    (0, 114, 178),
-    (213, 94, 0),
-    (204, 121, 167),
-]
-
-
-@cache
-def _palette() -> list[Rgb]:
-    """Each further colour is the one that is furthest from all before it, and from white paper."""
-    levels, weights = (20, 75, 130, 185, 240), np.array([3, 4, 2])
-    choices, chosen = np.array(list(product(levels, repeat=3))), list(_PALETTE)
-    while len(chosen) < 36:
-        gaps = ((choices[:, None] - np.array([*chosen, (255, 255, 255)])) ** 2 @ weights).min(
-            axis=1
-        )
-        chosen.append(tuple(choices[gaps.argmax()].tolist()))
-    return chosen
 
 
 class MoveKind(Enum):
@@ -70,7 +43,6 @@ class Puzzle(ABC):
     has_start: ClassVar[bool] = False
     # How many values a random board has, if that is the user's to choose.
     usual_colours: ClassVar[int | None] = None
-    marks_mean: ClassVar[str]
 
     @property
     def states(self) -> int:
@@ -83,12 +55,12 @@ class Puzzle(ABC):
         return self.name.encode()
 
     @property
-    def is_hexagonal(self) -> bool:
-        """Whether each row is best drawn half a cell further right than the one above."""
-        return False
+    def neighbourhood(self) -> Steps | None:
+        """Give the steps from a cell to those that it touches, if its options decide them."""
+        return None
 
     def varied(self, options: dict[str, str]) -> "Puzzle":
-        """With those of its `options`. Raises NamingError."""
+        """Give the puzzle with these of its `options`, or raise NamingError."""
         return self
 
     def wired(self, buttons: Sequence[Sequence[int]]) -> "Puzzle":
@@ -99,11 +71,11 @@ class Puzzle(ABC):
         return [(self, np.arange(len(cells)))]
 
     def misfit(self, rows: int, cols: int) -> str | None:
-        """Why it cannot be played on this shape, if it cannot."""
+        """Say why it cannot be played on this shape, if it cannot."""
         return None
 
     def is_move(self, rows: int, cols: int) -> NDArray[np.bool_]:
-        """Which of the numbers below `move_count` are legal."""
+        """Say which of the numbers below `move_count` are legal."""
         return np.ones(self.move_count(rows, cols), bool)
 
     def most_needed(self, rows: int, cols: int, values: int) -> int:
@@ -111,7 +83,7 @@ class Puzzle(ABC):
         return self.longest_solution(rows, cols)
 
     def is_cut_off(self, positions: Positions) -> Cells | None:
-        """By board, the cells that no moves could ever reach, if the rules allow any."""
+        """Mark each board's cells that no moves could ever reach, if the rules allow any."""
         return None
 
     @abstractmethod
@@ -157,13 +129,6 @@ class Puzzle(ABC):
     def symmetries(self, rows: int, cols: int) -> list[NDArray[np.intp]]:
         """The orders of the cells that leave a board's length as it is, if it starts top left."""
 
-    @abstractmethod
-    def describe_move(self, move: int, cols: int, symbols: str) -> str: ...
-
-    @abstractmethod
-    def marked_cell(self, move: int | None, start: int) -> int | None:
-        """What a picture marks after this move, or before any."""
-
     def invariants(self, rows: int, cols: int) -> Cells:
         """Grids of weights. A board is unsolvable exactly if its sum under one is not a won one's.
 
@@ -172,16 +137,12 @@ class Puzzle(ABC):
         return np.zeros((0, rows, cols), np.uint8)
 
     def won_boards(self, rows: int, cols: int) -> Cells:
-        """All of them, if random moves from there make solvable boards; else none."""
+        """List the won boards, if random moves from there make solvable ones, or else none."""
         return np.zeros((0, rows, cols), np.uint8)
 
     def solvable_boards(self, rows: int, cols: int) -> Numbering | None:
         """A numbering of them, if there is one and it is not just that of all boards."""
         return None
-
-    def colours(self, symbols: str) -> list[Rgb]:
-        """By cell value."""
-        return _palette()
 
     def after(
         self,

@@ -21,8 +21,8 @@ PUZZLES: dict[str, Puzzle] = {
 
 
 @lru_cache(maxsize=256)
-def puzzle_called(name: str) -> Puzzle | str:
-    """A puzzle by its name as people type it, or what is wrong with the name.
+def puzzle_called(name: str) -> Puzzle:
+    """Find a puzzle by its name as people type it, or raise NamingError.
 
     `Lights Out` and `lights_out` will do, and options may come in any order.
     """
@@ -32,15 +32,17 @@ def puzzle_called(name: str) -> Puzzle | str:
         close = difflib.get_close_matches(base[:40], PUZZLES, n=1)
         problem = f"unknown puzzle {given[:40]!r}" if base else "no puzzle is named"
         problem += f" (did you mean {close[0]}?)" if close else ""
-        return f"{problem}; the puzzles are {', '.join(PUZZLES)}"
+        raise NamingError(f"{problem}; the puzzles are {', '.join(PUZZLES)}")
     puzzle = PUZZLES[base]
     try:
         chosen = options_in(options, base, puzzle.options)
         return puzzle.varied(chosen) if chosen else puzzle
     except NamingError as error:
-        return f"in the puzzle {name[:60]!r}: {error}"
+        raise NamingError(f"in the puzzle {name[:60]!r}: {error}") from None
 
 
 def find_puzzle(name: str) -> Puzzle | None:
-    puzzle = puzzle_called(name)
-    return None if isinstance(puzzle, str) else puzzle
+    try:
+        return puzzle_called(name)
+    except NamingError:
+        return None

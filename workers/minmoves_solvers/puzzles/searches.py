@@ -17,7 +17,7 @@ class Search(Protocol):
         """Fill in the results of as many boards as the meter allows."""
 
     def is_always_quick(self, puzzle: Puzzle, rows: int, cols: int) -> bool:
-        """Whether a shape's boards cost too little for the memo to be worth asking."""
+        """Say whether a shape's boards cost too little for the memo to be worth asking."""
 
 
 def search_of(puzzle: Puzzle) -> Search:

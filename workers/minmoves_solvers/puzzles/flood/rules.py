@@ -40,7 +40,6 @@ class Flood(Puzzle):
     move_kind = MoveKind.COLOUR
     has_start = True
     usual_colours = 6
-    marks_mean = "The start cell is marked."
 
     @property
     def named_colour(self) -> int | None:
@@ -59,8 +58,8 @@ class Flood(Puzzle):
         return ":" not in self.name
 
     @property
-    def is_hexagonal(self) -> bool:
-        return self.near == "hex"
+    def neighbourhood(self) -> Steps:
+        return self.steps
 
     @property
     def steps(self) -> Steps:
@@ -83,7 +82,7 @@ class Flood(Puzzle):
         )
 
     def neighbours(self, rows: int, cols: int) -> NDArray[np.int32]:
-        """By cell and side; beyond an edge, the cell itself."""
+        """Give each cell's neighbour on each side. Beyond an edge, it is the cell itself."""
         return _neighbours(self.steps, self.wraps, rows, cols)
 
     def most_needed(self, rows: int, cols: int, values: int) -> int:
@@ -150,12 +149,6 @@ class Flood(Puzzle):
         return [
             order for order in mirrorings(rows, cols) if order[0] == 0 and keeps_neighbours(order)
         ]
-
-    def describe_move(self, move: int, cols: int, symbols: str) -> str:
-        return f"play {symbols[move]}"
-
-    def marked_cell(self, move: int | None, start: int) -> int | None:
-        return start
 
 
 FAMILY = (

@@ -56,6 +56,6 @@ def plus_shape(rows: int, cols: int) -> PlusShape:
 
 
 def invariants(rows: int, cols: int) -> Cells:
-    """The null vectors as grids. Pressing is symmetric, so no press changes their parity."""
+    """Give the null vectors as grids. Pressing is symmetric, so no press changes their parity."""
     words = word_array(row for grid in plus_shape(rows, cols).null_basis for row in grid)
     return (words.reshape(-1, rows, 1) >> np.arange(cols) & 1).astype(np.uint8)

@@ -42,8 +42,8 @@ class Wired(PressPuzzle):
     search = f"{__package__}.search.solver"
 
     @property
-    def is_hexagonal(self) -> bool:
-        return self.steps == steps_of("hex")
+    def neighbourhood(self) -> Steps | None:
+        return self.steps
 
     def by_layout(self, cells: Cells) -> list[tuple[Puzzle, NDArray[np.intp]]]:
         if not self.holes:
@@ -96,7 +96,7 @@ class Wired(PressPuzzle):
         return SpannedBoards(won[0], echelon, self.states)
 
     def symmetries(self, rows: int, cols: int) -> list[NDArray[np.intp]]:
-        """Those that map the presses onto the presses, and the won boards onto the won boards."""
+        """List the orders that map presses onto presses, and won boards onto won boards."""
 
         def as_set(grids: Cells) -> list[bytes]:
             return sorted(map(bytes, grids))
@@ -115,7 +115,6 @@ class Buttons(Wired):
     move_kind = MoveKind.BUTTON
     has_wiring = True
     longest_row = MOST_BUTTONS
-    marks_mean = "A move is a button's number, from 0."
 
     @property
     def key(self) -> bytes:
@@ -155,12 +154,6 @@ class Buttons(Wired):
         offsets = np.cumsum([0, *map(len, self.buttons)])
         return offsets, np.fromiter(chain.from_iterable(self.buttons), np.int64)
 
-    def describe_move(self, move: int, cols: int, symbols: str) -> str:
-        return f"button {move}"
-
-    def marked_cell(self, move: int | None, start: int) -> int | None:
-        return None
-
 
 FAMILY = (
     Buttons(
@@ -188,7 +181,7 @@ def variant_of(plain: PressPuzzle, options: dict[str, str], usual_press: str | N
 
 
 def varied_fields(plain: PressPuzzle, options: dict[str, str]) -> dict[str, Any]:
-    """What the options that all press puzzles share make of its fields."""
+    """Say what the options that all press puzzles share make of its fields."""
     states, options = int(options.get("states", 2)), dict(options)
     alphabets = plain.alphabets if states == 2 else (string.digits[:states],)
     check_hole_symbol(options.get("holes"), "".join(alphabets))

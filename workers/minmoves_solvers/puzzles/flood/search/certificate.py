@@ -40,15 +40,15 @@ def certificate_of(puzzle: Flood, position: Positions, length: int, limits: Limi
         return f"it is not the shortest: it can be won in {counted(results.length[0], 'move')}"
     cells = position.cells.ravel()
     colours = len(np.unique(cells[cells != HOLE]))
-    codes = ints(work.dials[LAST_NODE] * colours, np.uint32)
+    codes = ints(work.counters[LAST_NODE] * colours, np.uint32)
     size = 0
     if results.nodes[0]:  # else there is no paid move to make
         by_value = view(np.argsort(graph.palette.array[:colours]))
         size = _walk(
             work.nodes.edges,
             by_value,
-            ints(work.dials[LAST_NODE]),
-            ints(work.dials[LAST_NODE]),
+            ints(work.counters[LAST_NODE]),
+            ints(work.counters[LAST_NODE]),
             codes,
         )
     return _MAGIC + codes.array[:size].astype("<u4").tobytes()

@@ -34,7 +34,7 @@ _STRIDE = 8  # columns merged between two looks at whether a block is settled
 
 @kernel
 def compare_in_pairs(states: Ints, words: int, sieve: Sieve, count: int, scratch: Scratch) -> None:
-    """For a few picks: each against the survivors so far, `WORDS` of those at a time."""
+    """Compare each of a few picks with the survivors so far, `WORDS` of those at a time."""
     survivors, hidden, kept = scratch.sample, scratch.parents, 0
     for place in range(count):
         state, cover = skip(states, sieve.picks[place] * words), place
@@ -112,7 +112,7 @@ def choose_columns(
 ) -> int:
     """Returns their number. One block is its own sample, and needs no survey."""
     count_sample(states, words, sieve.picks, count, scratch)
-    varying, width = scratch.queued_parents, 0
+    varying, width = scratch.varying_regions, 0
     for rarity in range(LANES + 2):
         tally[rarity] = 0
     for region in range(64 * words):
@@ -167,12 +167,13 @@ def sieve_block(
         while atomic_get(sieve.settled, earlier) != stamp:
             yield_core()
         rivals = _rivals(sieve, earlier, block, parts)
-        for part in range(WORDS if any_set(rivals) else 0):
-            waiting = word_at(rivals, part)
-            while waiting:
-                striker = earlier * LANES + 64 * part + lowest_bit(waiting)
-                struck = _strike(sieve, scratch.present, index, parts, striker, block, struck)
-                waiting = without_lowest_bit(waiting)
+        if any_set(rivals):
+            for part in range(WORDS):
+                waiting = word_at(rivals, part)
+                while waiting:
+                    striker = earlier * LANES + 64 * part + lowest_bit(waiting)
+                    struck = _strike(sieve, scratch.present, index, parts, striker, block, struck)
+                    waiting = without_lowest_bit(waiting)
         if all_set(struck):
             break
     sieve.survivors[block] = repeat(0)

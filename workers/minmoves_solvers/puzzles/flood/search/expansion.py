@@ -52,7 +52,7 @@ def expand_block(
     slice_states(nodes, size.words, parents, lanes, scratch.parents)
     find_useful_colours(graph, size, scratch.parents, scratch.useful)
     moves, colours_used = _note_moves(size.colours, work, scratch, first, lanes)
-    atomic_add(work.dials, EFFORT, moves)
+    atomic_add(work.counters, EFFORT, moves)
     # Playing a colour at a time needs no more slicing, but leaves lanes empty.
     blocks = (moves + LANES - 1) // LANES
     is_by_colour = 4 * colours_used <= 5 * blocks
@@ -79,7 +79,7 @@ def expand_block(
             ] |= ~wanted  # spare lanes repeat the first
         passed, counted = play_and_bound(graph, size, scratch, wanted, allowance)
         count = lanes_set(passed)
-        row = atomic_add(work.dials, CHILD_COUNT, count)
+        row = atomic_add(work.counters, CHILD_COUNT, count)
         if count == 0 or row + count > work.capacity:
             continue
         runs[2 * run], runs[2 * run + 1] = row, count
@@ -129,11 +129,12 @@ def _note_moves(
     for colour in range(colours):
         scratch.useful[colour] = useful = scratch.useful[colour] & in_use
         moves, colours_used = moves + lanes_set(useful), colours_used + any_set(useful)
-        for part in range(WORDS if work.dials[NOTES_IDLE_MOVES] else 0):  # for a certificate
-            idle = word_at(in_use ^ useful, part)
-            while idle:
-                edges[(first + 64 * part + lowest_bit(idle)) * colours + colour] = IDLE
-                idle = without_lowest_bit(idle)
+        if work.counters[NOTES_IDLE_MOVES]:  # A certificate needs them.
+            for part in range(WORDS):
+                idle = word_at(in_use ^ useful, part)
+                while idle:
+                    edges[(first + 64 * part + lowest_bit(idle)) * colours + colour] = IDLE
+                    idle = without_lowest_bit(idle)
     return moves, colours_used
 
 

@@ -110,8 +110,9 @@ def build_graph(board: Ints, start: int, survey: Survey, graph: Graph) -> Size:
     size = Size(regions, _name_colours(board, regions, survey, graph), (regions + 63) >> 6)
     _link_regions(size, survey, graph)
     for colour in range(size.colours):
-        for word in range(size.words if graph.palette[colour] == graph.goal else 0):
-            graph.halo_bits[colour * size.words + word] = 0
+        if graph.palette[colour] == graph.goal:
+            for word in range(size.words):
+                graph.halo_bits[colour * size.words + word] = 0
     _list_by_colour(size, graph.member_bits, graph.members)
     _list_by_colour(size, graph.halo_bits, graph.halo)
     graph.earliest_finish[0] = regions

@@ -72,7 +72,7 @@ def _count(puzzle: Flood, layer: Positions, length: int, limits: Limits) -> int 
 def _children(
     puzzle: Flood, layer: Positions
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], Positions, NDArray[np.void]]:
-    """Each move that gains anything: its parent, its colour, the child, and a key for the flood."""
+    """List each move that gains anything: its parent, colour, child, and a key for the flood."""
 
     def after(positions: Positions, moves: NDArray[np.integer]) -> Cells:
         return puzzle.after(*positions, np.arange(len(moves) + 1), moves)
@@ -104,7 +104,7 @@ def _can_win_within(
     limits: Limits,
     seconds: float = 0,
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Also which of them were decided within the limits, and within so many seconds for all."""
+    """Say which boards can be won in time, and which were decided within the limits."""
     boards, results = (
         Boards.of(*positions),
         Results.allocate(len(moves), puzzle.longest_solution(*positions.cells.shape[1:])),

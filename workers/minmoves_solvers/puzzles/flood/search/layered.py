@@ -2,6 +2,10 @@
 
 Both go breadth first. A *beam* follows only the most promising states. A *pass* loses none, but
 merges the less promising into unions: if no union wins within the budget, no real game does.
+
+All depths count paid moves. Say that the first beam wins in 12. A pass then tries the budget 11. If
+its layers run out, 12 is proven. If a node wins in 11, its moves are replayed: a real win lowers
+the budget to 10, and a false one, which merging made, has the pass repeated with less merging.
 """
 
 from typing import NamedTuple
@@ -9,17 +13,16 @@ from typing import NamedTuple
 import numpy as np
 
 from minmoves_solvers.core.batch import PENDING, Boards, Results, moves_of
-from minmoves_solvers.core.crew import Crew, await_a_job
+from minmoves_solvers.core.crew import Crew, await_a_step
 from minmoves_solvers.core.meter import Meter, begin_board, end_board, is_halted, set_exempt
 from minmoves_solvers.core.numbers import Depth
 from minmoves_solvers.native.bits import larger, low_bits, popcount, smaller
-from minmoves_solvers.native.jit import entry, kernel
+from minmoves_solvers.native.jit import entry, inline, kernel
 from minmoves_solvers.native.span import Ints, ints, skip
 from minmoves_solvers.puzzles.flood.search.graph import Graph, Survey, build_graph
-from minmoves_solvers.puzzles.flood.search.jobs import take_part
 from minmoves_solvers.puzzles.flood.search.layers import (
     NO_SOLUTION,
-    Bench,
+    Context,
     drop_refuted,
     expand,
     keep_refuted,
@@ -27,6 +30,7 @@ from minmoves_solvers.puzzles.flood.search.layers import (
     rank,
 )
 from minmoves_solvers.puzzles.flood.search.moves import finish_colours, replay, without_free_move
+from minmoves_solvers.puzzles.flood.search.steps import take_part
 from minmoves_solvers.puzzles.flood.search.workspace import (
     COLOUR_BITS,
     LAST_NODE,
@@ -104,56 +108,58 @@ def solve_layered(
     Where `most_moves` is not negative, it only decides whether so many are enough: the length is
     then that of any such solution, or else one more.
     """
-    while helper and await_a_job(crew, helper):
-        take_part(graph, work, scratch, crew, meter, False)
+    if helper:
+        while await_a_step(crew, helper):
+            take_part(graph, work, scratch, crew, meter, False)
+        return
     cells = boards.rows * boards.cols
-    for index in range(0 if helper else boards.total):
+    for index in range(boards.total):
         if results.outcome[index] != PENDING or not begin_board(meter, results, index):
             continue
         size = build_graph(skip(boards.cells, index * cells), boards.starts[index], survey, graph)
         if size.regions == 0:
             end_board(meter, results, index, -1, 0)
             continue
-        moves, work.dials[LAST_NODE] = moves_of(results, index), 1
+        moves, work.counters[LAST_NODE] = moves_of(results, index), 1
         paid, length = replay(
             graph, size, paths.paid, 0, state_of(work, size, 0), paths.flooded, moves
         )
         best = lower = 0
         free = size.colours - popcount(without_free_move(graph, size)) + (graph.goal >= 0)
         if paid < 0:
-            bench = Bench(graph, size, work, scratch, crew, meter)
+            context = Context(graph, size, work, scratch, crew, meter)
             goal = NO_SOLUTION if most_moves[index] < 0 else most_moves[index] + 1 - free
-            best, lower = _search(bench, schedule, paths, moves, goal)
+            best, lower = _search(context, schedule, paths, moves, goal)
             length = best + free
         end_board(meter, results, index, length, length - (best - lower))
 
 
 @kernel
 def _search(
-    bench: Bench, schedule: Schedule, paths: Paths, moves: Ints, goal: Depth
+    context: Context, schedule: Schedule, paths: Paths, moves: Ints, goal: Depth
 ) -> tuple[Depth, Depth]:
     """The depth of the best solution found, and a depth that none can beat.
 
     With a goal, only a solution that is shorter counts, and any will do.
     """
-    for left in range(bench.size.regions + 1):
-        bench.work.nodes.last_kept[left] = -1
+    for left in range(context.size.regions + 1):
+        context.work.nodes.last_kept[left] = -1
     now = Standing(goal, 1, Layer(0, 1, 0), 1)
     first_width = smaller(
-        schedule.first_moves // larger(bench.size.colours - 1, 1), WIDEST_FIRST_BEAM
+        schedule.first_moves // larger(context.size.colours - 1, 1), WIDEST_FIRST_BEAM
     )
     first_width = larger(first_width, schedule.least_width)
     width, elite, is_climbing = 0, schedule.first_elite, False
-    set_exempt(bench.meter, goal == NO_SOLUTION)  # so there is always a solution to give
-    while now.lower < now.best and not is_halted(bench.meter):
+    set_exempt(context.meter, goal == NO_SOLUTION)  # so there is always a solution to give
+    while now.lower < now.best and not is_halted(context.meter):
         wider, before = 4 * width if width else first_width, now
         # While the bounds are far apart, a better solution is likelier, and worth wider beams.
         widest = (3 if is_climbing else 1) * 100 * elite // schedule.elite_a_width
         is_beam = wider > 0 and (width == 0 or wider <= widest)
         budget = now.lower if is_climbing and not is_beam else now.best - 1
         width = wider if is_beam else width
-        now = _descend(bench, schedule, paths, moves, now, budget, width if is_beam else 0, elite)
-        set_exempt(bench.meter, False)
+        now = _descend(context, schedule, paths, moves, now, budget, width if is_beam else 0, elite)
+        set_exempt(context.meter, False)
         assert now.best != NO_SOLUTION, "the first beam ran out of room"
         if now.best < goal != NO_SOLUTION:
             return now.best, now.best
@@ -166,7 +172,7 @@ def _search(
 
 @kernel
 def _descend(
-    bench: Bench,
+    context: Context,
     schedule: Schedule,
     paths: Paths,
     moves: Ints,
@@ -175,70 +181,85 @@ def _descend(
     width: int,
     elite: int,
 ) -> Standing:
-    """A beam of some width, or else a pass."""
-    work, size, meter, children = bench.work, bench.size, bench.meter, bench.work.children
+    """Go down from the trunk layer by layer: as a beam of some width, or with 0 as a pass."""
+    work, size, meter, children = context.work, context.size, context.meter, context.work.children
     best, lower, trunk, kept_stop = now
-    layer, stop = trunk, kept_stop
-    unseen = budget + 1  # no game that has left our sight, by winning or otherwise, is shorter
+    layer, stop, is_beam = trunk, kept_stop, width > 0
+    unseen = budget + 1  # No game that has left our sight, by winning or otherwise, is shorter.
     while layer.first < layer.stop:
         depth, first = layer.depth + 1, stop
         left = smaller(budget - depth, size.regions)
-        count, wins, least = expand(bench, layer, left)
+
+        # Step 1. Expand the layer, and replay whatever wins.
+        count, wins, least = expand(context, layer, left)
         if is_halted(meter):
             return Standing(best, lower, trunk, kept_stop)
         lower = larger(lower, smaller(unseen, depth + least if count + wins else unseen))
         unseen = smaller(unseen, depth) if wins else unseen
         for win in range(smaller(wins, MOST_REPLAYS)):
             if best > depth:
-                best = _try_win(bench, paths, moves, children.wins[win], depth, best)
-        if lower >= best or (wins and width):
+                best = _try_win(context, paths, moves, children.wins[win], depth, best)
+        if lower >= best or (wins and is_beam):
             return Standing(best, lower, trunk, kept_stop)
-        if width == 0:
-            count = drop_refuted(bench, count, left)
-        for place in range(count if width else 0):
-            children.scores[children.order[place]] += (
-                schedule.bound_weight * children.bounds[children.order[place]]
-            )
+
+        # Step 2. Rank the children by their scores. A beam keeps only the best.
+        if is_beam:
+            for place in range(count):
+                child = children.order[place]
+                children.scores[child] += schedule.bound_weight * children.bounds[child]
+        else:
+            count = drop_refuted(context, count, left)
         rank(children, children.order, count)
-        is_trunk = width > 0 and count <= schedule.trunk_up_to and layer == trunk
+        is_trunk = is_beam and count <= schedule.trunk_up_to and layer == trunk
         exact = count if is_trunk or count <= schedule.exact_up_to else elite // 8
-        if width and not is_trunk:
+        if is_beam and not is_trunk:
             for place in range(width, count):
                 unseen = smaller(unseen, depth + children.bounds[children.order[place]])
             exact = count = smaller(width, count)
+
+        # Steps 3 and 4. Group and sieve them. The less promising they are, the more they merge.
         exact, near = smaller(exact, count), smaller(larger(exact, elite), count)
         grow, far = left * schedule.near_reach // 100, left * schedule.far_reach // 100
-        stop = unions = merge(bench, 0, exact, 0, 0, stop, left)
-        stop = merge(bench, exact, near, grow, grow + 1, stop, left)
-        stop = merge(bench, near, count, far, far, stop, left)
+        stop = first_union = merge(context, 0, exact, 0, 0, stop, left)
+        stop = merge(context, exact, near, grow, grow + 1, stop, left)
+        stop = merge(context, near, count, far, far, stop, left)
         if is_halted(meter):
             return Standing(best, lower, trunk, kept_stop)
-        for node in range(unions, stop):
-            # A union can have free moves that none of its parts had, and can be won by them.
-            state = state_of(work, size, node)
-            if finish_colours(bench.graph, size, state, 0, paths.moves, 0)[0] == low_bits(
-                size.colours
-            ):
-                work.nodes.moves_left[node], unseen = WIN, smaller(unseen, depth)
-        layer, work.dials[LAST_NODE] = Layer(first, stop, depth), stop
+        if _finish_unions(context, paths, first_union, stop):
+            unseen = smaller(unseen, depth)
+
+        layer, work.counters[LAST_NODE] = Layer(first, stop, depth), stop
         if is_trunk:
             trunk, kept_stop = layer, stop
     lower = larger(lower, unseen)
-    if width == 0 and lower < best:
+    if not is_beam and lower < best:
         kept_stop = keep_refuted(work.nodes, state_of(work, size, 0), size, kept_stop, stop)
     return Standing(best, lower, trunk, kept_stop)
 
 
+@inline
+def _finish_unions(context: Context, paths: Paths, first: int, stop: int) -> bool:
+    """Make the free moves that unions have and their parts lacked. Say whether that wins any."""
+    work, size, has_won = context.work, context.size, False
+    for node in range(first, stop):
+        finished, _ = finish_colours(
+            context.graph, size, state_of(work, size, node), 0, paths.moves, 0
+        )
+        if finished == low_bits(size.colours):
+            work.nodes.moves_left[node], has_won = WIN, True
+    return has_won
+
+
 @kernel
 def _try_win(
-    bench: Bench, paths: Paths, moves: Ints, move: int, depth: Depth, best: Depth
+    context: Context, paths: Paths, moves: Ints, move: int, depth: Depth, best: Depth
 ) -> Depth:
     """Replay a win from the start, which one that came from merging does not survive."""
     for step in range(depth - 1, -1, -1):
         paths.paid[step] = move & low_bits(COLOUR_BITS)
-        move = bench.work.nodes.links[move >> COLOUR_BITS]
+        move = context.work.nodes.links[move >> COLOUR_BITS]
     paid, length = replay(
-        bench.graph, bench.size, paths.paid, depth, paths.state, paths.flooded, paths.moves
+        context.graph, context.size, paths.paid, depth, paths.state, paths.flooded, paths.moves
     )
     if not 0 <= paid < best:
         return best

@@ -1,4 +1,10 @@
-"""From one layer to the next: expand it, drop what is refuted, rank the rest, and merge them."""
+"""From one layer to the next: expand it, drop what is refuted, rank the rest, and merge them.
+
+These are the steps of docs/flood-it.md. Suppose that the children expose {1 2}, {1 2 3} and {1 4}.
+The first is a subset of the second, so it joins that node and nothing is lost. If the hull of the
+third is also within the second's, the next layer is the one node {1 2 3 4}. No real game has that
+state, but it wins whenever any of the three does, so refuting it refutes them all.
+"""
 
 from typing import NamedTuple
 
@@ -12,15 +18,15 @@ from minmoves_solvers.native.lanes import LANES
 from minmoves_solvers.native.span import Ints, skip
 from minmoves_solvers.puzzles.flood.search.dominance import choose_columns, compare_in_pairs
 from minmoves_solvers.puzzles.flood.search.graph import Graph, Size
-from minmoves_solvers.puzzles.flood.search.jobs import (
+from minmoves_solvers.puzzles.flood.search.steps import (
     EXPAND,
     HULL,
     SIEVE,
     SPLIT,
     SURVEY,
     UNITE,
-    Job,
-    share,
+    Step,
+    run_step,
 )
 from minmoves_solvers.puzzles.flood.search.workspace import (
     CHILD_COUNT,
@@ -45,8 +51,8 @@ _MOST_SPLITS = 64
 _UNITED_BY_ONE, _MOST_UNITERS = 8 * LANES, 4
 
 
-class Bench(NamedTuple):
-    """All that a step needs."""
+class Context(NamedTuple):
+    """It holds all that a step of the search needs."""
 
     graph: Graph
     size: Size
@@ -57,8 +63,17 @@ class Bench(NamedTuple):
 
 
 @kernel
-def _have_done(bench: Bench, job: Job, items: int) -> None:
-    share(job, items, bench.graph, bench.size, bench.work, bench.scratch, bench.crew, bench.meter)
+def _run(context: Context, step: Step, items: int) -> None:
+    run_step(
+        step,
+        items,
+        context.graph,
+        context.size,
+        context.work,
+        context.scratch,
+        context.crew,
+        context.meter,
+    )
 
 
 @inline
@@ -72,20 +87,22 @@ def _edge_of(move: int, colours: int) -> int:
 
 
 @kernel
-def expand(bench: Bench, layer: Layer, allowance: Depth) -> tuple[int, int, Depth]:
+def expand(context: Context, layer: Layer, allowance: Depth) -> tuple[int, int, Depth]:
     """List the children whose bound is within the allowance.
 
     Returns how many play on and how many have won, and the least bound among them all.
     """
-    dials, children, colours = bench.work.dials, bench.work.children, bench.size.colours
-    dials[CHILD_COUNT] = dials[EFFORT] = 0
+    counters, children, colours = context.work.counters, context.work.children, context.size.colours
+    counters[CHILD_COUNT] = counters[EFFORT] = 0
     parents = layer.stop - layer.first
-    _have_done(bench, Job(EXPAND, layer.first, parents, allowance, 0), _blocks_of(parents))
-    count_nodes(bench.meter, dials[EFFORT])
-    if dials[CHILD_COUNT] > bench.work.capacity and not is_halted(bench.meter):
-        halt(bench.meter, MEMORY_LIMIT)
+    _run(context, Step(EXPAND, layer.first, parents, (allowance, 0)), _blocks_of(parents))
+    count_nodes(context.meter, counters[EFFORT])
+    if counters[CHILD_COUNT] > context.work.capacity and not is_halted(context.meter):
+        halt(context.meter, MEMORY_LIMIT)
     count, wins, least = 0, 0, allowance + 1
-    for run in range(0 if is_halted(bench.meter) else _blocks_of(parents) * colours):
+    if is_halted(context.meter):
+        return count, wins, least
+    for run in range(_blocks_of(parents) * colours):
         for row in range(
             children.runs[2 * run], children.runs[2 * run] + children.runs[2 * run + 1]
         ):
@@ -94,7 +111,7 @@ def expand(bench: Bench, layer: Layer, allowance: Depth) -> tuple[int, int, Dept
                 children.order[count] = row
                 count += 1
                 continue
-            bench.work.nodes.edges[_edge_of(children.moves[row], colours)] = WIN
+            context.work.nodes.edges[_edge_of(children.moves[row], colours)] = WIN
             if wins < MOST_REPLAYS:
                 children.wins[wins] = children.moves[row]
             wins += 1
@@ -102,36 +119,38 @@ def expand(bench: Bench, layer: Layer, allowance: Depth) -> tuple[int, int, Dept
 
 
 @kernel
-def drop_refuted(bench: Bench, count: int, moves_left: Depth) -> int:
+def drop_refuted(context: Context, count: int, moves_left: Depth) -> int:
     """Send each child that a refuted node covers to that node. Returns how many are left."""
-    work, picks, children = bench.work, bench.work.sieve.picks, bench.work.children
+    work, picks, children = context.work, context.work.sieve.picks, context.work.children
     kept, node = 0, work.nodes.last_kept[moves_left]
     if node < 0 or count == 0:
         return count
     while node >= 0 or kept % LANES:  # they fill whole blocks
         if kept + count >= work.capacity:
-            halt(bench.meter, MEMORY_LIMIT)
+            halt(context.meter, MEMORY_LIMIT)
             return 0
         picks[kept] = 2 * work.capacity + node if node >= 0 else picks[kept - 1]
         kept, node = kept + 1, work.nodes.next_kept[node] if node >= 0 else node
     for place in range(count):
         picks[kept + place] = children.order[place]
-    _find_covers(bench, 0, kept + count, kept)
+    _find_covers(context, 0, kept + count, kept)
+    if is_halted(context.meter):
+        return 0
     left = 0
-    for place in range(kept, kept if is_halted(bench.meter) else kept + count):
+    for place in range(kept, kept + count):
         cover = work.sieve.cover[place]
         if cover < 0:
             children.order[left] = picks[place]
             left += 1
         else:
-            edge = _edge_of(children.moves[picks[place]], bench.size.colours)
+            edge = _edge_of(children.moves[picks[place]], context.size.colours)
             work.nodes.edges[edge] = picks[cover] - 2 * work.capacity
     return left
 
 
 @kernel
 def rank(children: Children, rows: Ints, count: int) -> None:
-    """A stable counting sort by score. Unless scores must share buckets, no subset comes first."""
+    """Sort by score, stably. Unless scores must share buckets, no subset comes first."""
     low, high, shift, tally = NO_SOLUTION << 10, 0, 0, children.tally
     for place in range(count):
         children.spare[place] = rows[place]
@@ -155,65 +174,68 @@ def rank(children: Children, rows: Ints, count: int) -> None:
 
 @kernel
 def merge(
-    bench: Bench, begin: int, end: int, grow: int, shrink: int, first: int, moves_left: Depth
+    context: Context, begin: int, end: int, grow: int, shrink: int, first: int, moves_left: Depth
 ) -> int:
     """Add a node for each of these children whose hull survives the sieve; the others join one.
 
     Hulls only choose the groups: a node is the union of the states themselves. Returns the number
     after that of the last node.
     """
-    work, size, count = bench.work, bench.size, end - begin
+    work, size, count = context.work, context.size, end - begin
     picks, children, nodes = work.sieve.picks, work.children, work.nodes
-    if count <= 0 or is_halted(bench.meter):
+    if count <= 0 or is_halted(context.meter):
         return first
     for place in range(count):
         picks[place] = children.order[begin + place]
     if shrink:
-        _have_done(bench, Job(HULL, 0, count, grow, shrink), _blocks_of(count))
+        _run(context, Step(HULL, 0, count, (grow, shrink)), _blocks_of(count))
         rank(children, picks, count)
-    _find_covers(bench, work.capacity if shrink else 0, count, 0)
+    _find_covers(context, work.capacity if shrink else 0, count, 0)
+    if is_halted(context.meter):
+        return first
     node_of, stop = children.spare, first
     room = smaller(nodes.links.size, nodes.edges.size // size.colours)
-    for place in range(0 if is_halted(bench.meter) else count):
+    for place in range(count):
         move, cover = children.moves[picks[place]], work.sieve.cover[place]
         if cover != place:
             node_of[place] = node_of[cover]
         elif stop == room:
-            halt(bench.meter, MEMORY_LIMIT)
+            halt(context.meter, MEMORY_LIMIT)
             return first
         else:
             node_of[place], nodes.links[stop], nodes.moves_left[stop] = stop, move, moves_left
-            for word in range(0 if shrink else size.words):
-                state_of(work, size, stop)[word] = work.states[picks[place] * size.words + word]
+            if not shrink:
+                for word in range(size.words):
+                    state_of(work, size, stop)[word] = work.states[picks[place] * size.words + word]
             stop += 1
         nodes.edges[_edge_of(move, size.colours)] = node_of[place]
     if shrink:
         items = smaller(count // _UNITED_BY_ONE + 1, _MOST_UNITERS)
-        _have_done(bench, Job(UNITE, first, count, items, stop - first), items)
+        _run(context, Step(UNITE, first, count, (items, stop - first)), items)
     return stop
 
 
 @kernel
-def _find_covers(bench: Bench, base: int, count: int, strikers: int) -> None:
-    """Of the picks, which count from that row of the arena. So many of them only strike."""
-    work, sieve, words = bench.work, bench.work.sieve, bench.size.words
+def _find_covers(context: Context, base: int, count: int, strikers: int) -> None:
+    """Find a superset for each pick. Picks count from row `base`; the `strikers` only strike."""
+    work, sieve, words = context.work, context.work.sieve, context.size.words
     if count <= _COMPARED_IN_PAIRS:
-        compare_in_pairs(skip(work.states, base * words), words, sieve, count, bench.scratch)
+        compare_in_pairs(skip(work.states, base * words), words, sieve, count, context.scratch)
         return
     segments = 1 if count - strikers >= _CLUSTER_FROM else 0
     sieve.segments[0], sieve.segments[2] = strikers, count
     for _ in range(_MOST_SPLITS):
         if segments == 0:
             break
-        _have_done(bench, Job(SPLIT, base, 0, 0, 0), segments)
-        segments = 0 if is_halted(bench.meter) else _halves(sieve, segments)
+        _run(context, Step(SPLIT, base, 0, (0, 0)), segments)
+        segments = 0 if is_halted(context.meter) else _halves(sieve, segments)
     if count > LANES:
         for word in range(words):
             sieve.varying[word] = 0
-        _have_done(bench, Job(SURVEY, base, count, 0, 0), _blocks_of(count))
+        _run(context, Step(SURVEY, base, count, (0, 0)), _blocks_of(count))
     states = skip(work.states, base * words)
-    width = choose_columns(states, words, sieve, count, work.children.tally, bench.scratch)
-    _have_done(bench, Job(SIEVE, base, count, width, strikers // LANES), _blocks_of(count))
+    width = choose_columns(states, words, sieve, count, work.children.tally, context.scratch)
+    _run(context, Step(SIEVE, base, count, (width, strikers // LANES)), _blocks_of(count))
 
 
 @inline
@@ -236,7 +258,7 @@ def _halves(sieve: Sieve, segments: int) -> int:
 
 @kernel
 def keep_refuted(nodes: Nodes, states: Ints, size: Size, first: int, stop: int) -> int:
-    """Of a pass's nodes, keep those that reach no win, and close the gaps. Returns the new stop."""
+    """Keep those of a pass's nodes that reach no win, close the gaps, and return the new stop."""
     colours, kept = size.colours, first
     for node in range(stop - 1, first - 1, -1):  # an edge never leads to an earlier one of them
         nodes.renamed[node] = WIN if nodes.moves_left[node] == WIN else 0

@@ -81,7 +81,7 @@ def play_and_bound(
 
 @kernel
 def make_hulls(graph: Graph, size: Size, scratch: Scratch, grow: int, shrink: int) -> Vectors:
-    """Of the states in `ahead`. It fills in the detail of the front, by which near-twins differ."""
+    """Make the hulls of those in `ahead`, filling in the detail by which near-twins differ."""
     now, after = scratch.ahead, scratch.further
     band = _band_of(now, size.regions)
     for region in range(64 * size.words):

@@ -18,8 +18,9 @@ def slice_states(states: Ints, words: int, picks: Ints, count: int, block: Vecto
     for word in range(words):
         first, differing = states[picks[0] * words + word], 0
         square, own = skip(block, 64 * word), skip(cells, LANES * word)
-        for row in range(64 if count < LANES else 0):
-            square[row] = repeat(first)
+        if count < LANES:
+            for row in range(64):
+                square[row] = repeat(first)
         for lane in range(count):
             own[_place_of(lane)] = bits = states[picks[lane] * words + word]
             differing |= bits ^ first

@@ -73,7 +73,7 @@ def search_in_layers(
         layered.Paths.allocate(cells),
     )
     survey, graph, work, scratch, paths = room
-    work.dials[NOTES_IDLE_MOVES] = notes_idle_moves
+    work.counters[NOTES_IDLE_MOVES] = notes_idle_moves
 
     def run(crew: Crew, helper: int) -> None:
         own = Scratch.allocate(cells) if helper else scratch

@@ -176,7 +176,7 @@ def _after_move(bits: Bitboards, exposed: Bitboard, colour: Colour) -> Bitboard:
 
 @inline
 def _could_win(bits: Bitboards, exposed: Bitboard, moves: int) -> bool:
-    """Whether the relaxed game, in which a move plays every colour, is won in so many."""
+    """Say whether the relaxed game, in which a move plays every colour, is won in so many."""
     for _ in range(moves):
         exposed = _with_free_moves(bits, exposed | _touching(bits, exposed))
     return exposed == -1
@@ -186,7 +186,9 @@ def _could_win(bits: Bitboards, exposed: Bitboard, moves: int) -> bool:
 def _deepen(
     bits: Bitboards, stack: Stack, colours: int, board: int, most_nodes: int
 ) -> tuple[int, int]:
-    """The fewest paid moves (-1 if the effort ran out) and the effort. The path is on the stack."""
+    """Give the fewest paid moves (-1 if the effort ran out) and the effort. The path is on the
+    stack.
+    """
     budget, nodes, depth = -1, 0, -1
     while nodes < most_nodes:
         if depth < 0:
@@ -224,7 +226,7 @@ def _is_first_try(stack: Stack, state: Bitboard, board: int, left: Depth) -> boo
 
 @inline
 def _list_children(bits: Bitboards, colours: int, state: Bitboard, children: Ints) -> int:
-    """The children that no sibling contains, by rising size."""
+    """List the children that no sibling contains, by rising size."""
     count = 0
     for colour in range(colours):
         child, place = _after_move(bits, state, colour), count

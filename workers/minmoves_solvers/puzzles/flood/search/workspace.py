@@ -18,8 +18,16 @@ RANK_BUCKETS = 1 << 14
 MOST_REPLAYS = 16  # a layer can have thousands of wins, nearly all false
 WIDEST_FIRST_BEAM = 128
 
-# The workspace's dials. Those that all threads add to have a cache line each.
-CHILD_COUNT, EFFORT, STAMP, NOTES_IDLE_MOVES, LAST_NODE, JOB, _DIALS = 0, 8, 16, 17, 18, 24, 40
+# The workspace's counters. Those that all threads add to have a cache line each.
+CHILD_COUNT, EFFORT, STAMP, NOTES_IDLE_MOVES, LAST_NODE, POSTED_STEP, _COUNTERS = (
+    0,
+    8,
+    16,
+    17,
+    18,
+    24,
+    40,
+)
 _NODES_A_CHILD, _EDGES_A_NODE = 6, 10
 _LEAST_CAPACITY = WIDEST_FIRST_BEAM * MAX_COLOURS + 2 * LANES  # the first beam must always fit
 
@@ -67,7 +75,7 @@ class Sieve(NamedTuple):
     survivors: Vectors  # by block
     shared: Ints  # by block, as bits: the columns that all of its states have
     lacks: Ints  # by place, as bits
-    settled: Ints  # by block: the stamp of the job that finished it
+    settled: Ints  # by block: the stamp of the step that finished it
     segments: Ints  # being clustered: each one's beginning, split and end
     next_segments: Ints
 
@@ -78,7 +86,7 @@ class Workspace(NamedTuple):
     children: Children
     nodes: Nodes
     sieve: Sieve
-    dials: Ints
+    counters: Ints
 
     @classmethod
     def allocate(cls, cells: int, memory_bytes: int) -> "Workspace":
@@ -119,7 +127,7 @@ class Workspace(NamedTuple):
         )
         states = ints((2 * capacity + nodes) * words)
         pool = Nodes(ints(nodes), edges, ints(nodes, np.int16), *lists)
-        return cls(capacity, states, children, pool, sieve, ints(_DIALS))
+        return cls(capacity, states, children, pool, sieve, ints(_COUNTERS))
 
 
 class Scratch(NamedTuple):
@@ -138,6 +146,7 @@ class Scratch(NamedTuple):
     queued_colours: Ints
     sample: Ints
     frequency: Ints  # by region, in the sample
+    varying_regions: Ints
     present: Ints  # as bits: the columns that any state of the block in hand has
 
     @classmethod
@@ -157,6 +166,7 @@ class Scratch(NamedTuple):
             queued_colours=ints(LANES * MAX_COLOURS, np.int32),
             sample=ints(LANES, np.int32),
             frequency=ints(64 * words, np.int32),
+            varying_regions=ints(64 * words + 1, np.int32),
             present=ints(words),
         )
 

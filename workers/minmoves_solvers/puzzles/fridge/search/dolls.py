@@ -85,7 +85,7 @@ def _load_signs(lines: Lines, dolls: Dolls) -> None:
 
 @kernel
 def _search(lines: Lines, dolls: Dolls, meter: Meter) -> tuple[Choice, int]:
-    """The best choice found, and a score that none exceeds.
+    """Give the best choice found, and a score that none exceeds.
 
     A large board is first cut into ever fewer groups of crossings. The groups' best scores add up
     to a ceiling, so that there is a good lower bound even if the whole is never finished.
@@ -155,7 +155,7 @@ def _clear_sums(dolls: Dolls, crossing: int) -> None:
 
 @kernel
 def _extended(dolls: Dolls, first: int, stop: int, crossings: Bitboard) -> Choice:
-    """The last doll's best choice with one more crossing, whichever way scores more."""
+    """Add one crossing to the last doll's best choice, whichever way scores more."""
     best = Choice(-1, 0)
     for flipped in range(2):
         _clear_sums(dolls, first)

@@ -52,7 +52,7 @@ def is_solvable(lines: Lines, odd_lines: Bitboard, odd_crossings: Bitboard) -> b
 
 @inline
 def fewest_presses(lines: Lines, crossings: Bitboard) -> int:
-    """For lines of odd length: the presses with the best choice of lines."""
+    """Give the presses with the best choice of lines, where lines are of odd length."""
     presses, flips, cheapest_mend = 0, popcount(crossings), lines.length
     for line in range(lines.total):
         kept = popcount(lines.words[line] ^ crossings)

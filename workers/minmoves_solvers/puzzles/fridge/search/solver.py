@@ -1,7 +1,7 @@
 """The refrigerator: a formula where a side is even, a scan or a search where both are odd."""
 
 from minmoves_solvers.core.batch import OPTIMAL, UNSOLVABLE, Boards, Results, moves_of
-from minmoves_solvers.core.meter import Meter, share_time
+from minmoves_solvers.core.meter import Meter, spread_time
 from minmoves_solvers.native.bits import low_bits, now_ns
 from minmoves_solvers.native.jit import entry, inline
 from minmoves_solvers.native.span import skip
@@ -51,7 +51,7 @@ def _solve_directly(boards: Boards, lines: Lines, meter: Meter, results: Results
         length = write_presses(lines, flipped, crossings, moves_of(results, index))
         results.outcome[index], results.nodes[index] = OPTIMAL, nodes
         results.length[index] = results.lower_bound[index] = length
-    share_time(meter, results, boards.total, started_at)
+    spread_time(meter, results, boards.total, started_at)
 
 
 @inline

@@ -56,7 +56,7 @@ def chase_plan(rows: int, cols: int) -> Chase:
 def solver_around(
     minimise: Callable[[Chase, Tables, Ints, int, Meter], tuple[int, int]],
 ) -> Callable[[Boards, int, Chase, Tables, Grids, Meter, Results], None]:
-    """The batch kernel for one way of minimising.
+    """Build the batch kernel for one way of minimising.
 
     `minimise` is given a solution and a length beyond which none is of interest. It returns which
     null vectors to add, as bits, and a lower bound on that goal's length.

@@ -92,7 +92,7 @@ def _splits(tables: Tables, pair: int, level: int) -> tuple[int, int]:
 
 @kernel
 def _level_size(tables: Tables, pair: int, level: int) -> int:
-    """How many combinations a pair has at a level, or -1 beyond its last."""
+    """Say how many combinations a pair has at a level, or -1 beyond its last."""
     require_level(tables, pair, level)
     require_level(tables, 3 - pair, level)
     low, high = _splits(tables, pair, level)
@@ -127,16 +127,18 @@ def _list_level(
     for own_level in range(low, high):
         begin, end = level_range(tables, pair, own_level)
         other_begin, other_end = level_range(tables, partner, level - own_level)
-        for position in range(begin, end if other_begin < other_end else begin):
+        if other_begin >= other_end:
+            continue
+        for position in range(begin, end):
             if unchecked >= _NODES_BETWEEN_CHECKS:
                 unchecked = 0
                 if must_stop(meter):
                     return best
             value = tables.ranked[position]
-            share = _look_up(plan.opposite, pair, value)
+            own_values = _look_up(plan.opposite, pair, value)
             for other_position in range(other_begin, other_end):
                 other = tables.ranked[other_position]
-                values = share ^ _look_up(plan.opposite, partner, other)
+                values = own_values ^ _look_up(plan.opposite, partner, other)
                 third_value = values & 0xFFFFFFFF
                 weight = (rest - third_scores[third_value] - fourth_scores[values >> 32]) >> 1
                 if weight <= best.weight and third_value ^ first < extent:

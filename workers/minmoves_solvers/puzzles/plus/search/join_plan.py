@@ -56,7 +56,7 @@ def join_plan(rows: int, cols: int) -> JoinPlan:
 
 
 def _describe_class(shape: PlusShape, kind: int, signatures: np.ndarray) -> list[int]:
-    """For each bit of the class's value, the null vectors that flip it. Fills in the signatures."""
+    """Give the null vectors that flip each bit of the class's value, and fill in the signatures."""
     toggled_by = {
         (row, col): sum((grid[row] >> col & 1) << bit for bit, grid in enumerate(shape.null_basis))
         for row in range(kind >> 1, shape.rows, 2)
@@ -72,7 +72,7 @@ def _describe_class(shape: PlusShape, kind: int, signatures: np.ndarray) -> list
 
 
 def _unit_choices(own: list[int], partner: list[int], nullity: int) -> list[int]:
-    """For each bit of a class's value, the null vectors that set only it within the pair."""
+    """Give, for each bit of a class's value, the null vectors that set only it within the pair."""
     inverse = _tagged(own + partner).by_pivot
     assert len(inverse) == len(own + partner) == nullity, "a pair must fix the null vector"
     return [

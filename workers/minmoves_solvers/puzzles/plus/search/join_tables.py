@@ -49,7 +49,7 @@ def scores_of(tables: Tables, kind: int) -> Ints:
 
 @kernel
 def score_class(tables: Tables, kind: int, presses: Ints, cols: int) -> None:
-    """One Walsh-Hadamard transform. Its steps within a vector are done as the cells are added."""
+    """Do one Walsh-Hadamard transform. Its steps within a vector happen as the cells are added."""
     size = (1 << tables.plan.ranks[kind]) // SHORTS
     scores = skip(tables.scores, kind * tables.stride // SHORTS)
     for position in range(size):
@@ -121,6 +121,6 @@ def _list_down_to(tables: Tables, kind: int, least_score: int) -> int:
 
 @inline
 def level_range(tables: Tables, kind: int, level: int) -> tuple[int, int]:
-    """Where the values of a level that has been required lie in `ranked`."""
+    """Say where the values of a level that has been required lie in `ranked`."""
     offset, starts = kind * tables.stride, skip(tables.level_starts, kind * LEVELS)
     return offset + starts[level], offset + starts[level + 1]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from minmoves_solvers.core.batch import OPTIMAL, UNSOLVABLE, Boards, Results
 from minmoves_solvers.core.gf2 import all_sums, word_array
-from minmoves_solvers.core.meter import Meter, share_time
+from minmoves_solvers.core.meter import Meter, spread_time
 from minmoves_solvers.core.numbers import Bitboard
 from minmoves_solvers.native.bits import (
     lowest_bit,
@@ -69,4 +69,4 @@ def solve_in_word(boards: Boards, plan: WordPlan, meter: Meter, results: Results
         results.outcome[index] = OPTIMAL
         results.length[index] = results.lower_bound[index] = fewest
         results.nodes[index] = plan.alternatives.size
-    share_time(meter, results, boards.total, started_at)
+    spread_time(meter, results, boards.total, started_at)

@@ -17,7 +17,7 @@ from minmoves_solvers.native.lanes import (
 from minmoves_solvers.native.span import Ints, Vectors, as_shorts, ints, skip, vectors
 from minmoves_solvers.puzzles.wired.search.plan import TRANSFORM, TRANSFORMED_BITS, Plan
 
-WEIGHT, TIES, _DIALS = range(3)
+WEIGHT, TIES, _COUNTERS = range(3)
 _MOST_TIES = (1 << 63) - 1
 _NODES_BETWEEN_CHECKS = 1 << 14
 _TRANSFORMS_A_NODE, _COST_OF_A_SET_NODE = 64, 16  # in solutions, and in nodes of a visit to all
@@ -27,7 +27,7 @@ class Room(NamedTuple):
     stack: Ints  # vectors; the first is the solution in hand
     best: Ints
     pressed: Ints  # in any of the lightest so far
-    dials: Ints
+    counters: Ints
     tries: Ints  # by null vector
     spent: Ints
     slots: Ints
@@ -38,17 +38,17 @@ class Room(NamedTuple):
     def allocate(cls, plan: Plan) -> "Room":
         words, depths = plan.press_words, int(plan.nullity.array.max(initial=0)) + 2
         numbers = (
-            ints(size) for size in (depths * words, words, words, _DIALS, depths, depths, depths)
+            ints(size) for size in (depths * words, words, words, _COUNTERS, depths, depths, depths)
         )
-        stack, best, pressed, dials, tries, spent, slots = numbers
+        stack, best, pressed, counters, tries, spent, slots = numbers
         scores = vectors((1 << TRANSFORMED_BITS) // SHORTS)
-        return cls(stack, best, pressed, dials, tries, spent, slots, ints(64 * words), scores)
+        return cls(stack, best, pressed, counters, tries, spent, slots, ints(64 * words), scores)
 
 
 @kernel
 def minimise(plan: Plan, cluster: int, room: Room, needs_ties: bool, meter: Meter) -> int:
     """Leaves the lightest in the room, and returns a weight that none is below."""
-    room.dials[WEIGHT], lower = _MOST_TIES, 0
+    room.counters[WEIGHT], lower = _MOST_TIES, 0
     _note(plan, room, room.stack, weight_of(plan, room.stack))
     cost = plan.solutions[cluster] // (
         _TRANSFORMS_A_NODE if plan.method[cluster] == TRANSFORM else 1
@@ -69,17 +69,17 @@ def minimise(plan: Plan, cluster: int, room: Room, needs_ties: bool, meter: Mete
                 meter,
             )
             if is_halted(meter):
-                return smaller(lower, room.dials[WEIGHT])
+                return smaller(lower, room.counters[WEIGHT])
             lower = sets * level + done + 1  # an unseen solution is heavier in each of the sets
-            if lower > room.dials[WEIGHT]:
-                return room.dials[WEIGHT]
+            if lower > room.counters[WEIGHT]:
+                return room.counters[WEIGHT]
         level += 1
-    room.dials[TIES] = 0
+    room.counters[TIES] = 0
     if plan.method[cluster] == TRANSFORM:
         _transform_all(plan, cluster, room, meter)
     else:
         _scan_all(plan, cluster, room, meter)
-    return smaller(lower, room.dials[WEIGHT]) if is_halted(meter) else room.dials[WEIGHT]
+    return smaller(lower, room.counters[WEIGHT]) if is_halted(meter) else room.counters[WEIGHT]
 
 
 @inline
@@ -92,7 +92,7 @@ def weight_of(plan: Plan, vector: Ints) -> int:
 
 @inline
 def comes_first(plan: Plan, vector: Ints, other: Ints) -> bool:
-    """As text, read from the first press."""
+    """Say whether one choice comes before the other as text, read from the first press."""
     for word in range(plan.press_words):
         if vector[word] != other[word]:
             shift = lowest_bit(vector[word] ^ other[word]) & (63 if plan.modulus == 2 else 56)
@@ -104,9 +104,12 @@ def comes_first(plan: Plan, vector: Ints, other: Ints) -> bool:
 @kernel
 def _note(plan: Plan, room: Room, vector: Ints, weight: int) -> None:
     """Of a solution that is no heavier than the best."""
-    is_lighter = weight < room.dials[WEIGHT]
+    is_lighter = weight < room.counters[WEIGHT]
     is_best = is_lighter or comes_first(plan, vector, room.best)
-    room.dials[WEIGHT], room.dials[TIES] = weight, 1 if is_lighter else room.dials[TIES] + 1
+    room.counters[WEIGHT], room.counters[TIES] = (
+        weight,
+        1 if is_lighter else room.counters[TIES] + 1,
+    )
     for word in range(plan.press_words):
         room.pressed[word] = vector[word] if is_lighter else room.pressed[word] | vector[word]
         room.best[word] = vector[word] if is_best else room.best[word]
@@ -121,7 +124,7 @@ def _scan_all(plan: Plan, cluster: int, room: Room, meter: Meter) -> None:
         room.slots[digit] = digits[digit] = modulus // plan.nulls.values[first + digit] - 1
     weight, total = weight_of(plan, vector), plan.solutions[cluster]
     for step in range(1, total + 1):
-        if weight <= room.dials[WEIGHT]:
+        if weight <= room.counters[WEIGHT]:
             _note(plan, room, vector, weight)
         if step & (_NODES_BETWEEN_CHECKS - 1) == 0:
             count_nodes(meter, _NODES_BETWEEN_CHECKS)
@@ -169,13 +172,14 @@ def _transform_all(plan: Plan, cluster: int, room: Room, meter: Meter) -> None:
         for place in range(1, scores.size):
             top = larger_shorts(top, scores[place])
         weight = (size - largest_short(top)) >> 1  # a score is the unpressed less the pressed
-        for choice in range(1 << TRANSFORMED_BITS if weight <= room.dials[WEIGHT] else 0):
-            if as_shorts(scores)[choice] == size - 2 * weight:
-                for word in range(words):
-                    trial[word] = vector[word]
-                for bit in range(TRANSFORMED_BITS):
-                    add_times(trial, skip(nulls, bit * words), choice >> bit & 1, 0, words, 2)
-                _note(plan, room, trial, weight)
+        if weight <= room.counters[WEIGHT]:
+            for choice in range(1 << TRANSFORMED_BITS):
+                if as_shorts(scores)[choice] == size - 2 * weight:
+                    for word in range(words):
+                        trial[word] = vector[word]
+                    for bit in range(TRANSFORMED_BITS):
+                        add_times(trial, skip(nulls, bit * words), choice >> bit & 1, 0, words, 2)
+                    _note(plan, room, trial, weight)
         count_nodes(meter, (1 << TRANSFORMED_BITS) // _TRANSFORMS_A_NODE)
         if step & 63 == 63 and must_stop(meter):
             return
@@ -231,7 +235,7 @@ def _list_light_pivots(
         if depth == nullity:
             weight, listed, depth = weight_of(plan, vector), listed + 1, depth - 1
             count_nodes(meter, 1)
-            if weight <= room.dials[WEIGHT]:
+            if weight <= room.counters[WEIGHT]:
                 _note(plan, room, vector, weight)
             continue
         value = plan.nulls.values[first + depth]

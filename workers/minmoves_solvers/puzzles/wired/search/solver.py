@@ -145,12 +145,13 @@ def _solve_all(
                 length,
                 equals if is_shorter else count + smaller(equals, _MOST_SOLUTIONS - count),
             )
-            for word in range(words if ties.counts.size else 0):
-                earlier = 0 if is_shorter else ties.pressed[index * words + word]
-                ties.counts[index], ties.pressed[index * words + word] = (
-                    count,
-                    earlier | own.pressed[word],
-                )
+            if ties.counts.size:
+                for word in range(words):
+                    earlier = 0 if is_shorter else ties.pressed[index * words + word]
+                    ties.counts[index], ties.pressed[index * words + word] = (
+                        count,
+                        earlier | own.pressed[word],
+                    )
         _write_moves(plan, own.best, fewest, moves_of(results, index))
         count_nodes(meter, 1)
         end_board(meter, results, index, fewest, lower)
@@ -201,10 +202,10 @@ def _minimise_clusters(
         for word in range(words):
             room.stack[word] = own.chosen[word] & support[word]
         lower = minimise(plan, cluster, room, needs_ties, meter)
-        unproven += room.dials[WEIGHT] - lower
-        if needs_ties and room.dials[TIES]:
-            is_beyond = count > _MOST_SOLUTIONS // room.dials[TIES]
-            count = _MOST_SOLUTIONS if is_beyond else count * room.dials[TIES]
+        unproven += room.counters[WEIGHT] - lower
+        if needs_ties and room.counters[TIES]:
+            is_beyond = count > _MOST_SOLUTIONS // room.counters[TIES]
+            count = _MOST_SOLUTIONS if is_beyond else count * room.counters[TIES]
         for word in range(words):
             own.chosen[word] = own.chosen[word] & ~support[word] | room.best[word]
             own.pressed[word] = own.pressed[word] & ~support[word] | room.pressed[word]

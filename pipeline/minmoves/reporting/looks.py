@@ -1,0 +1,67 @@
+"""How each kind of puzzle is drawn: its colours, its grid, and the words for its moves."""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from minmoves_solvers.puzzles.options import steps_of
+from minmoves_solvers.puzzles.puzzle import MoveKind, Puzzle
+
+Rgb = tuple[int, int, int]
+
+# This is Okabe and Ito's colour-blind-safe set.
+_PALETTE = [
+    (86, 180, 233),
+    (230, 159, 0),
+    (0, 158, 115),
+    (240, 228, 66),
+    (0, 114, 178),
+    (213, 94, 0),
+    (204, 121, 167),
+]
+_OFF_AND_ON = [(52, 58, 70), (250, 204, 80)]
+_WHITE_AND_BLACK = [(226, 229, 234), (36, 40, 48)]
+_BY_SYMBOLS = {"wb": _WHITE_AND_BLACK, "bw": _WHITE_AND_BLACK[::-1]}
+
+MARKS_MEAN = {
+    MoveKind.COLOUR: "The start cell is marked.",
+    MoveKind.CELL: "Each marked cell is the one just pressed, as row,column from 0.",
+    MoveKind.BUTTON: "A move is a button's number, from 0.",
+}
+
+
+def colours_of(puzzle: Puzzle, symbols: str) -> list[Rgb]:
+    """Give the colour of each cell value."""
+    if puzzle.states > 2:
+        return _palette()
+    return _BY_SYMBOLS.get(symbols.lower(), _OFF_AND_ON)
+
+
+def is_hexagonal(puzzle: Puzzle) -> bool:
+    """Say whether each row is best drawn half a cell further right than the one above."""
+    return set(puzzle.neighbourhood or ()) - {(0, 0)} == set(steps_of("hex")) - {(0, 0)}
+
+
+def describe_move(puzzle: Puzzle, move: int, cols: int, symbols: str) -> str:
+    if puzzle.move_kind is MoveKind.COLOUR:
+        return f"play {symbols[move]}"
+    if puzzle.move_kind is MoveKind.CELL:
+        return f"press {move // cols},{move % cols}"
+    return f"button {move}"
+
+
+def marked_cell(puzzle: Puzzle, move: int | None, start: int) -> int | None:
+    """Say which cell a picture marks after this move, or before any."""
+    return {MoveKind.COLOUR: start, MoveKind.CELL: move}.get(puzzle.move_kind)
+
+
+@cache
+def _palette() -> list[Rgb]:
+    """Each further colour is the one that is furthest from all before it, and from white paper."""
+    levels, weights = (20, 75, 130, 185, 240), np.array([3, 4, 2])
+    choices, chosen = np.array(list(product(levels, repeat=3))), list(_PALETTE)
+    while len(chosen) < 36:
+        distances = (choices[:, None] - np.array([*chosen, (255, 255, 255)])) ** 2 @ weights
+        chosen.append(tuple(choices[distances.min(axis=1).argmax()].tolist()))
+    return chosen
