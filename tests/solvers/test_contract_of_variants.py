@@ -10,6 +10,7 @@ from minmoves.checking.replay import checked_invariants
 from minmoves.settings.job import Reading
 from minmoves.solving.in_memory import as_blocks
 from minmoves_solvers.codec.decoding import decode
+from minmoves_solvers.puzzles import options
 
 CASES = games(has_any_start=False).flatmap(lambda game: st.tuples(st.just(game), boards_of(game)))
 
@@ -27,7 +28,7 @@ def group_of(game, board):
 
 
 def values_of(cells):
-    return tuple(cells.ravel().astype(np.int8).tolist())
+    return tuple(HOLE if value == options.HOLE else value for value in cells.ravel().tolist())
 
 
 @given(CASES)
