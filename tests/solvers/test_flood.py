@@ -189,7 +189,7 @@ def test_idle_cores_go_to_the_tasks_that_remain(tmp_path):
 def test_a_helper_joins_a_long_search():
     joined = threading.Event()
     before = allowance.set(lambda: 2)
-    with crew_of(0, lambda _crew, _helper: joined.set()):
+    with crew_of(0, 2, lambda _crew, _helper: joined.set()):
         assert joined.wait(30)
     allowance.reset(before)
 
