@@ -1,12 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+RUNNABLE := .venv/runnable
 
-CHECKED := tests/solvers tests/formats tests/tables tests/checking tests/reporting tests/generating tests/judges
+CHECKED := tests/solvers tests/formats tests/tables tests/checking tests/reporting tests/generating tests/judges \
+	tests/crossing tests/settings tests/references
 
 .PHONY: demo test test-quick coverage lint install data lock
 
-demo: $(INSTALLED)
+# The demo installs only what it runs on, unless everything is there already.
+demo: $(if $(wildcard $(INSTALLED)),$(INSTALLED),$(RUNNABLE))
 	mkdir -p build
 	$(BIN)/minmoves solve data/sample.parquet -o build/answers.parquet --engine ray --overwrite
 
@@ -45,6 +48,13 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	touch $@
 
+# Most of these packages' modules are never imported, so compiling them all would waste the wait.
+$(RUNNABLE): pyproject.toml requirements-run.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --no-compile --no-deps --require-hashes -r requirements-run.lock
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
 data: $(INSTALLED)
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh data/remake.sh
 
@@ -52,3 +62,5 @@ data: $(INSTALLED)
 lock:
 	uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
 		--generate-hashes --no-header --no-annotate --quiet -o requirements.lock
+	uv pip compile pyproject.toml --constraint requirements.lock --universal --python-version 3.11 \
+		--generate-hashes --no-header --no-annotate --quiet -o requirements-run.lock

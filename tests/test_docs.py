@@ -49,6 +49,26 @@ def test_walk_throughs(name):
     assert [shown for shown in blocks(page, "text") if shown not in printed] == []
 
 
+def test_the_walk_through_of_references():
+    page, printed = (ROOT / "docs/references.md").read_text(), ""
+    author = "export GIT_{AUTHOR,COMMITTER}_{NAME=tests,EMAIL=tests@example.invalid}\n"
+    for language, code in re.findall(r"(?ms)^```(sh|python)\n(.*?)^```", page):
+        is_shell = language == "sh"
+        printed += (
+            run_script(author + code) if is_shell else finished(sys.executable, "-c", code).out
+        )
+    assert len(shown := blocks("docs/references.md", "text")) == 2
+    assert [text for text in shown if text not in printed] == []
+
+
+def test_the_demos_packages_are_those_of_the_lock():
+    run, every = (
+        set(re.findall(r"(?m)^\S+==\S+", (ROOT / name).read_text()))
+        for name in ("requirements-run.lock", "requirements.lock")
+    )
+    assert set() < run < every
+
+
 def test_the_readme():
     """This run stands in for the set-up, and `make test` is only spelled out: we are inside it."""
     for name in ("Makefile", "pyproject.toml", "requirements.lock"):
@@ -78,7 +98,9 @@ def test_links_lead_somewhere(page):
         assert linked.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", linked.read_text())
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                heading.lower().replace(" ", "-").replace("`", "") for heading in headings
+            ]
 
 
 def test_the_example_job_file_lists_every_setting():

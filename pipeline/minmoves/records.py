@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from minmoves_solvers import STATUSES
+
 Progress = Callable[[str, int, int], None]  # the stage, the rows done, and the rows in all
 
 
@@ -62,11 +64,16 @@ class Summary:
     trusted: int = 0  # rows whose proof or lower bound is only the word of old results
     unlabelled: int = 0  # optimal rows for which a limit struck a label
     common_fault: str | None = None  # why every row is invalid, if it is for one reason
+    is_current: bool = False  # An update or a check found no row to change.
+    differences: tuple[str, ...] = ()  # These are the first that a check found.
+    interrupted: bool = False  # If so, the figures are of the rows that were recorded by then.
+
+    @classmethod
+    def of_nothing(cls) -> "Summary":
+        return cls(0, dict.fromkeys(STATUSES, 0), 0, 0, 0, 0, 0, 0, 0, "inline", 1, 0)
 
     @property
     def all_proven(self) -> bool:
         """Say whether every row is `optimal` or `unsolvable`."""
-        return self.counts["optimal"] + self.counts["unsolvable"] == self.rows
-
-
-COMPILING = "Compiling kernels for this machine. This happens once, and takes some seconds."
+        proven = self.counts["optimal"] + self.counts["unsolvable"]
+        return proven == self.rows and not self.interrupted and not self.differences

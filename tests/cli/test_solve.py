@@ -121,7 +121,8 @@ def test_bad_and_hard_rows_cost_only_themselves():
     assert table["status"] == ["optimal", "invalid", "bounded", "invalid", "optimal"]
     assert [message is None for message in table["message"]] == [True, False, False, False, True]
     assert "2 optimal, 1 bounded, 2 invalid" in outcome.err
-    assert all(word in outcome.err for word in ("boards/s", "median", "p99", "slowest", "% busy"))
+    assert all(word in outcome.err for word in ("boards/s", "median", "p99", "slowest"))
+    assert "ran on      this process alone" in outcome.err
 
 
 @pytest.mark.slow

@@ -24,7 +24,9 @@ AWKWARD_NAMES = [
 ]
 OUTPUTS = [
     *(f"out{FORMATS[name].suffixes[0]}" for name in WRITTEN),
+    "out.csv --reference",
     "out/",
+    "out/ --reference",
     "out/ --partition-by status",
 ]
 LABELS = st.sampled_from([(), ("best_moves",), ("solutions",), ("best_moves", "solutions")])
@@ -52,6 +54,11 @@ class Case:
     @property
     def has_a_goal_without_a_symbol(self):
         return bool(self.spelling.symbols) and max(self.game.goal, default=0) >= self.game.values
+
+    @property
+    def stored_as(self):
+        is_storable = self.spelling.is_text or self.input_format != "xlsx"
+        return self.input_format if is_storable else "arrow"
 
     def table(self):
         game, count = self.game, len(self.boards)
@@ -130,6 +137,19 @@ def check_solving_again(case):
     check_answers(case, rows_of("again.parquet"), case.boards[::-1])
 
 
+def check_updating(case, boards, path, rows):
+    """The output is current, and its rows follow their boards when those change places."""
+    assert cli("solve", boards, "-o", path, "--check", *case.flags()).code == 0
+    assert cli("diff", path, "reused.csv").code == 0
+    assert minmoves.status(path)["done"] == len(rows)
+    backwards = case.table().take(list(reversed(range(len(rows)))))
+    turned = saved(backwards, case.stored_as, "turned")
+    assert cli("solve", turned, "-o", path, "--check", *case.flags()).code == 1
+    succeeds("solve", turned, "-o", path, "--update", *case.flags())
+    assert rows_of(path) == rows[::-1], "an update changed a row"
+    assert cli("diff", path, "reused.csv").code == 0
+
+
 def check_steps(case, path, rows):
     succeeds("steps", path, "-o", "steps.parquet", *case.flags()[-1:] * bool(case.labels))
     steps = rows_of("steps.parquet")
@@ -195,11 +215,10 @@ def check_play_and_show(case, path, row):
 )
 def test_every_command_agrees_with_the_rules(case, style):
     with tempfile.TemporaryDirectory(dir=".") as folder, chdir(folder):
-        is_storable = case.spelling.is_text or case.input_format != "xlsx"
-        boards = saved(case.table(), case.input_format if is_storable else "arrow", "boards")
+        boards = saved(case.table(), case.stored_as, "boards")
         path, *layout = case.output.split()
         solved = cli("solve", boards, "-o", path, *layout, *case.flags())
-        if layout and "input_row" in case.carried and solved.code == 2:
+        if "--partition-by" in layout and "input_row" in case.carried and solved.code == 2:
             assert "needs the name 'input_row'" in solved.err or "cannot spell" in solved.err
             return
         if case.has_a_goal_without_a_symbol:
@@ -216,6 +235,7 @@ def test_every_command_agrees_with_the_rules(case, style):
         check_steps(case, path, rows)
         check_play_and_show(case, path, rows[0])
         check_grade(case, path, rows, style)
+        check_updating(case, boards, path, rows)
 
 
 def test_every_format_that_holds_a_table_is_crossed():

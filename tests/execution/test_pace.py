@@ -61,6 +61,18 @@ def test_only_slow_rows_on_several_workers_are_ranked():
     assert after(1000, 1).rows_to_rank(2) == 0
 
 
+def test_there_is_no_forecast_before_a_sample():
+    assert after(1, 2).seconds_for(5000) == after(1000, 0.4).seconds_for(5000) == 0
+    assert after(1000, 0.5).seconds_for(5000) == 2.5
+    assert after(1, 3).seconds_for(10) == 30
+
+
+def test_a_forecast_goes_by_processor_time():
+    pace = Pace()
+    pace.learn(1000, 20, 1)
+    assert pace.seconds_for(5000) == 5
+
+
 @given(st.integers(0, 10**7), st.floats(0, 1e5), st.integers(1, 2000), st.integers(1, MANY))
 def test_every_size_can_be_used(rows, seconds, workers, left):
     pace = after(rows, seconds)

@@ -183,7 +183,7 @@ def test_a_board_that_crashes_its_second_proof_is_named_and_the_rest_are_proven(
 @pytest.mark.skipif(usable_cores() < 2, reason="Ray would gain nothing")
 def test_auto_moves_to_ray_only_for_a_long_job():
     write("boards.parquet", {"puzzle": ["flood"], "board": ["01/10"]})
-    assert "1 inline" in finished(*SOLVE).err
+    assert "without Ray" in finished(*SOLVE).err
     write(
         "boards.parquet",
         {"puzzle": ["flood"] * 900, "board": as_texts(random_cells(2, 900, 28, 28, 6))},

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from result_files import REFERENCE, tampered
-from support import refusal, solve, solved_file, succeeds
+from support import refusal, solve, solved_file, succeeds, write
 
 
 @pytest.mark.slow
@@ -70,3 +70,13 @@ def test_flip_is_drawn_in_the_colours_that_it_names(board, is_light):
         counts = sorted(picture.convert("L").getcolors(), reverse=True)
     paper, cells = (shade for _, shade in counts[:2])
     assert (paper, cells > 128) == (255, is_light)
+
+
+def test_the_slowest_and_the_hardest_are_named_by_id():
+    table = solve({"id": ["quick", "slow", "hard"], "board": ["01/10", "01/12", "01/22"]}, "flood")
+    figures = {"solve_ns": [1000, 9000, 2000], "nodes": [1, 2, 700]}
+    for name, values in figures.items():
+        table = table.set_column(table.column_names.index(name), name, [values])
+    printed = succeeds("stats", write("out.parquet", table)).out
+    assert "slowest: id slow (9 " in printed
+    assert "hardest: id hard (700 nodes), id slow" in printed

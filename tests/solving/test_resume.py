@@ -39,7 +39,7 @@ def resume(expected, *flags):
     said = succeeds(*SOLVE, *flags).err
     assert answers(pq.read_table(OUT)) == expected
     assert not RECORD.exists()
-    kept = re.search(r"  taken over  ([\d,]+) resumed", said)
+    kept = re.search(r"  kept +([\d,]+) resumed", said)
     return int(kept[1].replace(",", "")) if kept else 0, said
 
 

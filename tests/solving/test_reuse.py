@@ -49,7 +49,7 @@ def test_several_files_are_all_used_and_trust_is_counted():
     flags = ("--puzzle", "flood", "-o", "out.parquet", "--reuse", easy, "--reuse", hard)
     said = cli("solve", path, *flags).err
     assert "2 reused" in said
-    assert "on trust    1 row" in said
+    assert "the earlier proofs of 1 hard board" in said
     assert json.loads(pq.read_schema("out.parquet").metadata[b"minmoves"])["solver_revision"] == 1
 
 

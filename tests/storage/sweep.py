@@ -52,6 +52,7 @@ def sweep(scenario, root="", *, is_fatal):
     """Returns the number of points that were tried."""
     write_input("old.parquet", OLD)
     write_input("new.parquet", NEW)
+    write_input("head.parquet", [*NEW[:2], 1, 2])  # Its first part is that of the new input.
     with mock.patch.object(batches, "BLOCK_ROWS", 3):
         folder, output, old = _prepared(scenario, root)
         code = cli(*scenario.command.split(), "-o", output).code

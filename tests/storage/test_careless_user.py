@@ -36,6 +36,8 @@ FLAGS = st.lists(
     st.sampled_from(
         [
             *["--overwrite"] * 3,
+            *["--update"] * 3,
+            "--reference",
             "--restart",
             "--node-limit 1",
             "--partition-by k",
@@ -156,7 +158,8 @@ class CarelessUser(RuleBasedStateMachine):
             assert found == before or before is None or is_doubtful, "a share replaced the dataset"
         else:
             assert found == self.ids, "the output is not the input's rows"
-            assert found == before or before is None or "--overwrite" in command or pending, (
+            is_asked = "--overwrite" in command or "--update" in command
+            assert found == before or before is None or is_asked or pending, (
                 "it was replaced unasked"
             )
             self.may_become[output] = []
@@ -165,6 +168,17 @@ class CarelessUser(RuleBasedStateMachine):
             assert "--node-limit" in command, "rows are left open though there is no limit"
         if found is not None:
             self.holds[output] = found
+
+    @rule(output=st.sampled_from([DATASET, FILE]))
+    def look(self, output):
+        before, found = files_in("."), read(output)
+        is_current = cli("solve", "in.parquet", "-o", output, "--check").code == 0
+        assert found == self.ids or not is_current, "a stale output passes the check"
+        assert is_current or found != self.ids, "a current output fails the check"
+        status = cli("status", output, "--json")
+        if status.code == 0 and json.loads(status.out)["state"] == "finished" and found:
+            assert json.loads(status.out)["rows"] == len(found)
+        assert files_in(".") == before, "looking changed something"
 
     @rule(edit=st.sampled_from(["swap", "swap", "append", "shorten", "retype", "touch"]))
     def edit_the_input(self, edit):

@@ -6,6 +6,7 @@ __version__ = "0.2.0"
 
 
 MAX_SIDE = 64  # a row fits a word
+STATUSES = ("optimal", "unsolvable", "bounded", "invalid", "failed")
 
 # Raised whenever a search changes, and recorded with its results.
 SOLVER_REVISION = 2
@@ -13,3 +14,5 @@ SOLVER_REVISION = 2
 OLDEST_SOUND_REVISION = 1
 
 NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+
+COMPILING = "Compiling kernels for this machine. This happens once, and takes some seconds."

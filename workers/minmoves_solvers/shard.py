@@ -3,8 +3,9 @@
 import os
 import socket
 import time
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -23,6 +24,7 @@ from minmoves_solvers.codec.pieces import (
 )
 from minmoves_solvers.core.batch import DEFERRED, PENDING
 from minmoves_solvers.core.limits import Limits
+from minmoves_solvers.core.machine import ProcessorShare
 from minmoves_solvers.core.meter import Meter
 from minmoves_solvers.labelling import with_labels
 from minmoves_solvers.memo import Memo
@@ -56,6 +58,8 @@ class Report:
     solver_seconds: float = 0
     loading_seconds: float = 0  # for kernels; apart, since it says nothing of what boards cost
     needs_compiling: bool = False  # if so, the shard was left off at a kernel that is not there
+    processor_share: float = 1  # On a busy machine, only this much of the time was really ours.
+    reuse: Counter[str] = field(default_factory=Counter)  # It counts earlier answers by fate.
 
 
 class _ColdCacheError(Exception):
@@ -79,6 +83,7 @@ def solve_shard(shard: Shard) -> Report:
 
 def _solve(shard: Shard, meter: Meter) -> Report:
     started_at, loaded_before = time.perf_counter(), cache.seconds_spent()
+    stopwatch = ProcessorShare()
     worker = f"{socket.gethostname()}:{os.getpid()}"
     decoded = decode(shard.boards)
     pieces, slow_rows, memo = [], [shard.rows[:0]], _memo_of(shard.run) if shard.run else Memo()
@@ -103,7 +108,8 @@ def _solve(shard: Shard, meter: Meter) -> Report:
     piece = joined_pieces(pieces)
     loading = cache.seconds_spent() - loaded_before
     busy, solving = time.perf_counter() - started_at - loading, meter.spent_ns() / 1e9
-    return Report(piece, np.concatenate(slow_rows), busy, solving, loading, needs_compiling)
+    slow = np.concatenate(slow_rows)
+    return Report(piece, slow, busy, solving, loading, needs_compiling, stopwatch.read())
 
 
 def _solve_group(

@@ -9,7 +9,7 @@ from minmoves.api.boundary import called_from_python
 from minmoves.records import Grades
 from minmoves.settings.commands import Generating, Grading, Verifying
 from minmoves.settings.declaration import taking
-from minmoves.settings.job import Labelling, Running
+from minmoves.settings.job import Labelling, PathName, Running
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -106,6 +106,25 @@ def stats(results: Any) -> dict[str, Any]:
         from minmoves.reporting.stats import gather_stats
 
         return gather_stats(as_input(results, "results"), Running(), _silently)
+
+
+def diff(old: Any, new: Any, key: str | None = None) -> "pa.Table":
+    """Give the differences between two tables or files, as `minmoves diff -o` writes them."""
+    with called_from_python():
+        import pyarrow as pa
+
+        from minmoves.reporting.diff import diff as compare
+
+        found = compare(as_input(old, "old"), as_input(new, "new"), key)
+        return pa.Table.from_batches(list(found.blocks()))
+
+
+def status(output: PathName) -> dict[str, Any]:
+    """Say how far an output has come, as `minmoves status --json` prints it."""
+    with called_from_python():
+        from minmoves.solving.status import status_of
+
+        return status_of(os.fspath(output))
 
 
 @dataclass

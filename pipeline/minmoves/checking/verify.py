@@ -22,12 +22,13 @@ from minmoves.records import Progress
 from minmoves.settings.commands import Verifying
 from minmoves.settings.job import Running
 from minmoves.storage.sources import Input
+from minmoves.tables.board_keys import keys_of
 from minmoves.tables.plan import Part, PartReader, Plan
 from minmoves.tables.results import own_labels, planned_results, read_results, results_of
 from minmoves.tables.tally import value_counts
+from minmoves_solvers import STATUSES
 from minmoves_solvers.codec.columns import MISSING, NOT_WHOLE, is_among, to_mask, whole_numbers
 from minmoves_solvers.codec.decoding import decode
-from minmoves_solvers.codec.pieces import STATUSES
 from minmoves_solvers.core.wording import counted
 
 _NEVER = np.iinfo(np.int32).max  # the length of an unsolvable board
@@ -237,10 +238,6 @@ class _Other:
 
 
 def _keys(results: pa.RecordBatch) -> pa.Array:
-    """Each row's board as bytes; empty where there is none."""
-    keys, places, offset = [pa.array([b""], pa.large_binary())], np.zeros(len(results), np.int64), 1
-    for group in decode(results).groups:
-        keys.append(group.keys())
-        places[group.positions] = np.arange(offset, offset + len(group.positions))
-        offset += len(group.positions)
-    return pa.concat_arrays(keys).take(places)
+    """Give each row's board as bytes. Rows that are no boards all get the same."""
+    decoded = decode(results)
+    return keys_of(decoded, dict.fromkeys(decoded.problems, ""))[0]

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from minmoves import __version__
-from minmoves.cli import boards, judge, options, results, session
+from minmoves.cli import boards, judge, options, references, results, session
 from minmoves.errors import MinmovesError
 from minmoves.settings.process_limits import within_limits
 
@@ -26,6 +26,8 @@ for command in (
     boards.solve,
     boards.convert,
     boards.generate,
+    references.status,
+    references.diff,
     results.verify,
     results.steps,
     results.grade,

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,12 +10,13 @@ import typer
 
 from minmoves.cli import options, session
 from minmoves.cli.flags import Given, chosen, puzzle_names, with_flags_of
-from minmoves.cli.progress import progress_display, say_summary
+from minmoves.cli.progress import progress_display, progress_lines, say_summary
 from minmoves.errors import UsageError
+from minmoves.records import Summary
 from minmoves.settings.commands import Generating
 from minmoves.settings.declaration import settings_of
 from minmoves.settings.job import Job, Reading, Running
-from minmoves_solvers.core.wording import counted
+from minmoves_solvers.core.wording import counted, printable
 
 
 @with_flags_of("input", "output", Job)
@@ -26,30 +27,67 @@ def solve(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Only warnings and errors.")] = False,
+    progress_style: Annotated[
+        str | None,
+        typer.Option(
+            "--progress", metavar="json", help="Progress as JSON lines on standard error."
+        ),
+    ] = None,
 ) -> None:
     """Find and prove the fewest moves for every board. Run it again to resume.
 
     Example: minmoves solve boards.parquet -o answers.parquet --puzzle flood
     """
+    if progress_style is not None and progress_style.lower() != "json":
+        raise UsageError(f"--progress must be json, not {progress_style[:40]!r}")
+    job = _job_of(given, config)
+    if as_json and job.output == "-":
+        raise UsageError("--json and -o - would share standard output")
+    if job.output != "-" and not job.check:
+        session.on_interrupt_say("Interrupted. The same command carries on from here.")
+    so_far = [Summary.of_nothing()]
+    try:
+        from minmoves.solving.solve import run_job
+
+        display = progress_lines() if progress_style else progress_display(quiet)
+        with session.quietly(quiet), display as progress:
+            summary = run_job(job, progress, so_far.append)
+    except BaseException:
+        if as_json and session.signal_heard() is not None:
+            _print_summary(replace(so_far[-1], interrupted=True))
+        raise
+    if as_json:
+        _print_summary(summary)
+    if job.check:
+        _say_whether_current(summary, _named(job.output), lists=not as_json, is_quiet=quiet)
+        raise typer.Exit(0 if summary.is_current else 1)
+    if not quiet:
+        say_summary(summary, _named(job.output))
+    raise typer.Exit(0 if job.exit_zero or (summary.all_proven and not summary.unlabelled) else 1)
+
+
+def _job_of(given: Given, config: Path | None) -> Job:
+    if config is None:
+        return Job(**given)
     from minmoves.settings.job_file import settings_in, under_flags
-    from minmoves.solving.solve import run_job
     from minmoves.storage.sources import Source
     from minmoves.storage.text import short_text
 
-    from_file = settings_in(short_text(Source(str(config), config)), config) if config else {}
-    job = Job(**under_flags(from_file, given))
-    session.announce_compiling()
-    if as_json and job.output == "-":
-        raise UsageError("--json and -o - would share standard output")
-    if job.output != "-":
-        session.on_interrupt_say("Interrupted. The same command carries on from here.")
-    with session.quietly(quiet), progress_display(quiet) as progress:
-        summary = run_job(job, progress)
-    if as_json:
-        typer.echo(json.dumps(asdict(summary) | {"all_proven": summary.all_proven}))
-    if not quiet:
-        say_summary(summary, _named(job.output))
-    raise typer.Exit(0 if summary.all_proven and not summary.unlabelled else 1)
+    return Job(**under_flags(settings_in(short_text(Source(str(config), config)), config), given))
+
+
+def _print_summary(summary: Summary) -> None:
+    typer.echo(json.dumps(asdict(summary) | {"all_proven": summary.all_proven}))
+
+
+def _say_whether_current(summary: Summary, output: str, *, lists: bool, is_quiet: bool) -> None:
+    if lists:
+        for difference in summary.differences:
+            typer.echo(printable(difference))
+    if not summary.is_current:
+        session.say(f"{output} is not current; --update in place of --check makes it so.")
+    elif not is_quiet:
+        session.say(f"{output} is current: {counted(summary.rows, 'row')}.")
 
 
 @with_flags_of("input", "overwrite", Reading)
@@ -70,7 +108,6 @@ def convert(
         raise UsageError("name an input")
     from minmoves.tables.convert import convert
 
-    session.announce_compiling()
     rows = convert(job.input, output, job, to, overwrite=job.overwrite, is_reference=reference)
     session.say(f"Wrote {counted(rows, 'row')} to {_named(output)}")
 
@@ -98,7 +135,6 @@ def generate(
 
     job = Job(**{name: given[name] for name in given.keys() - settings_of(Generating)})
     request = request_for(puzzle, chosen(Generating, given))
-    session.announce_compiling()
     with progress_display() as progress:
         made = write_set(request, job, output, to, progress)
     session.say(f"Wrote {counted(made, 'board')} to {_named(output)}")
@@ -121,7 +157,6 @@ def compile_kernels() -> None:
     """
     from minmoves.api.compiling import compile_everything
 
-    session.announce_compiling()
     compile_everything()
     session.say("Every kernel is compiled.")
 

@@ -76,7 +76,6 @@ def make(
     from minmoves.judges.kattis import make_package
     from minmoves.judges.make import make_tests
 
-    session.announce_compiling()
     write = make_package if layout == "kattis" else make_tests
     boards = write(problem_named(name), folder, cases, seed, overwrite=overwrite)
     session.say(f"Wrote {counted(cases, 'pair')} with {counted(boards, 'board')} to {folder}")
@@ -138,7 +137,6 @@ def check(
     """
     from minmoves.judges.testlib import check_files, write_report
 
-    session.announce_compiling()
     try:
         verdict = check_files(name, test, output, answer)
         if report is not None:

@@ -180,8 +180,17 @@ def _print_kind(console: Console, group: dict[str, Any]) -> None:
         console.print(_histogram(group["optimal_lengths"], block))
     if group["slowest"]:
         times = (f"{name} {duration(ns)}" for name, ns in group["solve_ns"].items())
-        slowest = (f"{row['row']} ({duration(row['solve_ns'])})" for row in group["slowest"][:3])
-        console.print(f"solve time: {', '.join(times)}\nslowest rows: {', '.join(slowest)}")
+        slowest = (
+            f"{_row_name(row)} ({duration(row['solve_ns'])})" for row in group["slowest"][:3]
+        )
+        console.print(f"solve time: {', '.join(times)}\nslowest: {', '.join(slowest)}")
+    if group["hardest"]:
+        hardest = (f"{_row_name(r)} ({counted(r['nodes'], 'node')})" for r in group["hardest"][:3])
+        console.print(f"hardest: {', '.join(hardest)}")
+
+
+def _row_name(row: dict[str, Any]) -> str:
+    return f"row {row['row']}" if row.get("id") is None else printable(f"id {row['id']}"[:60])
 
 
 def _histogram(lengths: dict[str, int], block: str) -> Table:

@@ -25,7 +25,6 @@ def verify(given: Given, results: options.Results, as_json: options.Json = False
     from minmoves.cli.reports import print_json, say_findings
     from minmoves.proving.verify import verify_with_proofs
 
-    session.announce_compiling()
     failures: list[str] = []
     on_failure = failures.append if as_json else lambda line: typer.echo(printable(line))
     with progress_display() as progress:
@@ -47,7 +46,6 @@ def steps(given: Given, results: options.Results, output: options.Output) -> Non
     from minmoves.generating.steps import stepping
     from minmoves.storage.output import whole_file
 
-    session.announce_compiling()
     job, write = Job(**given), table_writer(output)
     with (
         progress_display() as progress,
@@ -91,7 +89,6 @@ def grade(
 
     if "-" in (results, output):
         raise UsageError("grade reads its results from a file, and -o must name one")
-    session.announce_compiling()
     grader = Grader(results, answers, chosen(Grading, given))
     if output is None:
         deque(grader.graded(), maxlen=0)
@@ -122,7 +119,6 @@ def stats(
     from minmoves.storage.output import whole_file
 
     image_format = _image_format(plot, plotting.FORMATS) if plot else ""
-    session.announce_compiling()
     with progress_display() as progress:
         figures = gather_stats(results, Running(**given), progress)
     if plot:
@@ -158,7 +154,6 @@ def show(
     from minmoves.storage.output import whole_file
     from minmoves.tables.results import result_row
 
-    session.announce_compiling()
     if row is not None:
         if given:
             session.say(

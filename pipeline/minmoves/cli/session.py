@@ -62,14 +62,6 @@ def begin() -> None:
     threading.Thread(target=_end_on_a_second_signal, args=(signals,), daemon=True).start()
 
 
-def announce_compiling() -> None:
-    """Speak up when this thread compiles kernels. The scheduler speaks for the workers."""
-    from minmoves.records import COMPILING
-    from minmoves_solvers.native.cache import before_compiling
-
-    before_compiling.set(lambda: logging.getLogger("minmoves").info(COMPILING))
-
-
 def quietly(is_quiet: bool) -> AbstractContextManager[None]:
     return _logging_from(logging.WARNING) if is_quiet else nullcontext()
 

@@ -21,6 +21,7 @@ class AutoEngine(Engine):
         self._current: Engine = inline
         self._cores = max(1, machine.usable_cores() // threads)
         self._has_tried_ray = False
+        self._clock_offset = 0.0
         self.name = inline.name
 
     def workers(self) -> int:
@@ -33,6 +34,9 @@ class AutoEngine(Engine):
     def most_in_flight(self) -> int:
         return self._current.most_in_flight()
 
+    def clock(self) -> float:
+        return self._current.clock() + self._clock_offset
+
     def submit(self, task: Callable[[], Result]) -> Future[Result]:
         return self._current.submit(task)
 
@@ -43,10 +47,11 @@ class AutoEngine(Engine):
             return
         log.debug("moving to Ray: it would save %.1f s, and cost %.1f s", saving, cost)
         self._has_tried_ray = True
+        now = self.clock()
         try:
             self._current = self._start_ray()
         except RunError as error:
             log.warning("%s; carrying on in this process", error)
         else:
-            self.name = self._current.name
+            self.name, self._clock_offset = self._current.name, now - self._current.clock()
             self._inline.hand_back_waiting()

@@ -1,5 +1,6 @@
 """What the task runner asks of an engine."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -38,6 +39,10 @@ class Engine(ABC):
     def most_in_flight(self) -> int:
         """One task waits behind each running one, so that no worker waits for the driver."""
         return 2 * self.workers()
+
+    def clock(self) -> float:
+        """Read a clock that runs while a worker can work. Only differences mean anything."""
+        return time.perf_counter()
 
     def expect(self, seconds: float, rows: int, shipped_rows: int) -> None:  # noqa: B027
         """Hear how much work seems to be left, and how many rows would have to be sent to it."""

@@ -1,6 +1,7 @@
 """Tasks on a thread of this process, which leaves the main thread free to hear signals."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
@@ -10,6 +11,7 @@ from minmoves.execution.engine import Engine, Result
 from minmoves_solvers.core import machine
 from minmoves_solvers.core.crew import allowance
 from minmoves_solvers.core.meter import cancellation
+from minmoves_solvers.native import cache
 from minmoves_solvers.native.span import ints
 
 _PATIENCE_SECONDS = 1.0
@@ -32,6 +34,10 @@ class InlineEngine(Engine):
 
     def memory_share(self) -> int:
         return machine.memory_share(1)
+
+    def clock(self) -> float:
+        """Go by processor time, less that for kernels, as neither wait says what boards cost."""
+        return time.process_time() - cache.seconds_spent()
 
     def submit(self, task: Callable[[], Result]) -> Future[Result]:
         future = Future[Result]()

@@ -1,6 +1,5 @@
 """Calling a function on every part of a table, on the workers if that is quicker."""
 
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -8,6 +7,8 @@ from contextlib import closing
 from minmoves.execution.engine import Engine, Result
 from minmoves.execution.tasks import Task, TaskRunner
 from minmoves_solvers.core.wording import counted
+
+_SAMPLE_SECONDS = 1.0
 
 
 class Call(Task[Result]):
@@ -42,7 +43,7 @@ def ordered_map(
     engine: Engine, calls: Iterable[Call[Result]], rows: int, on_progress: Callable[[int], None]
 ) -> Iterator[Result]:
     """Yield the calls' results in their order. `rows` is the number that they have in all."""
-    waiting, done, began_at = iter(calls), 0, time.perf_counter()
+    waiting, done, began_at = iter(calls), 0, engine.clock()
     begun: deque[Call[Result]] = deque()
 
     def next_call() -> Call[Result] | None:
@@ -62,6 +63,6 @@ def ordered_map(
                 done += first.rows * len(first.outcome)
                 yield from first.outcome
             on_progress(done)
-            if done and (spent := time.perf_counter() - began_at) > 1:
+            if done and (spent := engine.clock() - began_at) > _SAMPLE_SECONDS:
                 engine.expect(spent * engine.workers() * (rows - done) / done, rows - done, 0)
             runner.fill(next_call)

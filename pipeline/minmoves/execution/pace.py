@@ -13,6 +13,8 @@ _FIRST_SHARD_ROWS, _MOST_GROWTH = 32, 32
 _OVERRUN = 3  # A shard comes back part done once it has taken this many times too long.
 _LEAST_FRACTION = 0.05  # A task shorter than this much of a shard is not worth sending.
 _RANKED_FROM_SECONDS_A_ROW, _RANKED_ROWS_A_WORKER = 0.01, 32
+# A sample is so many rows and seconds, or else fewer rows that took far longer.
+_SAMPLE_ROWS, _SAMPLE_SECONDS, _SLOW_SAMPLE_SECONDS = 8, 0.5, 3.0
 
 _FIRST_PART_SECONDS = 0.05  # A part gets only this much solving while its pace is unknown or slow.
 _WHOLE_PART_SECONDS = 2.0
@@ -35,13 +37,21 @@ class Pace:
         self._seconds_a_row = math.inf  # This is the latest, with reading and writing.
         self._parallel_seconds_a_row = 0.0  # This is an average of what more workers would take on.
         self._is_steady = False
+        self._sample_rows, self._sample_seconds = 0, 0.0
+        self._sampled_seconds_a_row = 0.0  # This is by the latest whole sample.
 
     def learn(self, rows: int, seconds: float, parallel_seconds: float) -> None:
-        """Hear what some rows cost in all, and how much of that more workers could have done."""
+        """Hear how long some rows took, and what processor time more workers could have spared."""
         rows = max(1, rows)
         self._seconds_a_row = max(seconds, 1e-6) / rows
         self._most_rows = _MOST_GROWTH * max(rows, self._first_rows)
         self._parallel_seconds_a_row += (parallel_seconds / rows - self._parallel_seconds_a_row) / 4
+        self._sample_rows += rows
+        self._sample_seconds += parallel_seconds
+        needed = _SAMPLE_SECONDS if self._sample_rows >= _SAMPLE_ROWS else _SLOW_SAMPLE_SECONDS
+        if self._sample_seconds >= needed:
+            self._sampled_seconds_a_row = self._sample_seconds / self._sample_rows
+            self._sample_rows, self._sample_seconds = 0, 0.0
 
     def note_shard(self, *, was_finished: bool) -> None:
         """Hear whether the latest shard was finished in its time."""
@@ -78,8 +88,8 @@ class Pace:
         return _RANKED_ROWS_A_WORKER * workers if is_slow and workers > 1 else 0
 
     def seconds_for(self, rows: int) -> float:
-        """Estimate the work in so many rows that more workers could take on."""
-        return self._parallel_seconds_a_row * rows
+        """Estimate the work in some rows that more workers could take on: 0 without a sample."""
+        return self._sampled_seconds_a_row * rows
 
     def _fitting_rows(self, workers: int) -> float:
         """Count the rows that would fill a shard. Until a time is known, any number would."""

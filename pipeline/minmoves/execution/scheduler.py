@@ -14,10 +14,11 @@ A probe ranks them: it searches each for one node, and the gap between the bound
 import logging
 import time
 import uuid
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -28,15 +29,17 @@ from minmoves.execution.pace import Pace, PartsBudget
 from minmoves.execution.shard_tasks import CompilingTask, ShardTask
 from minmoves.execution.tasks import Task, TaskRunner
 from minmoves.execution.work import Work
-from minmoves.records import COMPILING
 from minmoves.settings.job import Running
+from minmoves_solvers import COMPILING
 from minmoves_solvers.codec.pieces import unanswered
 from minmoves_solvers.core.limits import Limits
+from minmoves_solvers.reusing import at_least_as_good
 from minmoves_solvers.shard import Report, Shard
 
 log = logging.getLogger(__name__)
 
-_TRUSTED_AFTER_SECONDS = 0.3  # Before so much solving, a forecast rests on too little.
+_MOST_COMPILERS, _WORKS_LOOKED_AT, _ROWS_LOOKED_AT = 4, 8, 1024
+_TELLING_SILENCE_SECONDS = 3.0  # One board that takes so long is evidence by itself.
 
 
 @dataclass
@@ -47,6 +50,7 @@ class Usage:
     offered_seconds: float = 0  # This is the time multiplied by the number of workers.
     solver_seconds: float = 0
     most_workers: int = 1
+    reuse: Counter[str] = field(default_factory=Counter)  # It counts old answers by their fate.
 
 
 class Scheduler:
@@ -54,12 +58,12 @@ class Scheduler:
         self.engine, self.labels, self._running = engine, labels, running
         self.usage = Usage()
         self.rows_left = 0
-        self.is_compiling = False
+        self._compiling_tasks = 0
         self._run = uuid.uuid4().hex
         self._runner, self._pace = TaskRunner(engine), Pace()
         self._urgent: deque[Task[Any]] = deque()
         self._queue: deque[Work] = deque()
-        self._arrived: list[tuple[pa.RecordBatch, Work]] = []
+        self._arrived: list[pa.RecordBatch] = []
         self._ships_rows = True
         self._may_compile = self._has_probed = False
         self._reported_at: float | None = None
@@ -69,7 +73,6 @@ class Scheduler:
         works: Iterable[Work],
         rows: int,
         next_task: Callable[[], Task[Any] | None] = lambda: None,
-        improve: Callable[[pa.RecordBatch, pa.RecordBatch], pa.RecordBatch] | None = None,
     ) -> Iterator[list[pa.RecordBatch]]:
         """Yield the pieces that have arrived, several times a second, until all is done.
 
@@ -85,8 +88,7 @@ class Scheduler:
                 if self._runner.is_idle:
                     return
                 self._runner.collect()
-                arrived, self._arrived = self._arrived, []
-                pieces = [improve(p, work.boards_of(p)) if improve else p for p, work in arrived]
+                pieces, self._arrived = self._arrived, []
                 self.rows_left -= sum(map(len, pieces))
                 yield pieces
                 waited = time.perf_counter() - polled_at
@@ -112,17 +114,31 @@ class Scheduler:
         """Hear of a worker's time that says nothing of what boards cost."""
         self.usage.busy_seconds += seconds
 
+    def count_reuse(self, fates: Counter[str]) -> None:
+        self.usage.reuse.update(fates)
+
     def learn(
-        self, rows: int, busy_seconds: float, solver_seconds: float, *, shipped: bool
+        self,
+        rows: int,
+        busy_seconds: float,
+        solver_seconds: float,
+        processor_share: float,
+        *,
+        shipped: bool,
     ) -> None:
         """Hear what some rows cost, and whether such rows travel through the driver."""
         if self.labels:
             solver_seconds = busy_seconds  # The meter does not see the labels' searches.
-        self._reported_at, self._ships_rows = time.perf_counter(), shipped
+        self._reported_at, self._ships_rows = self.engine.clock(), shipped
         self.usage.busy_seconds += busy_seconds
         self.usage.solver_seconds += solver_seconds
-        self._pace.learn(rows, busy_seconds, solver_seconds if shipped else busy_seconds)
+        parallel_seconds = solver_seconds if shipped else busy_seconds
+        self._pace.learn(rows, busy_seconds, parallel_seconds * processor_share)
         log.debug("%d rows took %.3f s, %.3f s of it solving", rows, busy_seconds, solver_seconds)
+
+    @property
+    def is_compiling(self) -> bool:
+        return self._compiling_tasks > 0
 
     @property
     def workers_reach_files(self) -> bool:
@@ -148,7 +164,7 @@ class Scheduler:
 
     def _shard_of(self, work: Work) -> Shard:
         seconds = self._pace.shard_deadline(len(work.rows), self.engine.workers())
-        return work.in_shard(self.empty_shard(), seconds)
+        return work.standing_alone().in_shard(self.empty_shard(), seconds)
 
     def _probe_of(self, work: Work) -> Shard:
         shard = self._shard_of(work)
@@ -171,8 +187,10 @@ class Scheduler:
             self._queue.appendleft(work)
 
     def _receive(self, work: Work, report: Report) -> None:
+        self.count_reuse(report.reuse)
         if not report.needs_compiling:
-            self.learn(len(report.piece), report.busy_seconds, report.solver_seconds, shipped=True)
+            times = (report.busy_seconds, report.solver_seconds, report.processor_share)
+            self.learn(len(report.piece), *times, shipped=True)
             self.count_overhead(report.loading_seconds)
         was_finished = len(report.piece) == len(work.rows)
         self._pace.note_shard(was_finished=was_finished)
@@ -181,12 +199,16 @@ class Scheduler:
             self._put_back(work.without(np.concatenate([finished, report.slow_rows])))
             self._queue.extendleft(work.only(row) for row in report.slow_rows.reshape(-1, 1))
         if report.needs_compiling and not self._may_compile:
-            self._compile_for(work)
+            self._compile()
         if len(report.piece):
-            self._arrived.append((report.piece, work))
+            self._arrived.append(report.piece)
 
     def _fail(self, work: Work, reason: str) -> None:
-        self._arrived.append((unanswered(work.rows, "failed", [reason], worker="driver"), work))
+        piece = unanswered(work.rows, "failed", [reason], worker="driver")
+        if (earlier := work.own_earlier()) is not None:
+            piece, trusted = at_least_as_good(piece, earlier)
+            self.count_reuse(Counter(trusted=trusted))
+        self._arrived.append(piece)
 
     def _probe_the_last_rows(self) -> None:
         if self._has_probed or not self._queue:
@@ -208,25 +230,30 @@ class Scheduler:
         self.count_overhead(report.busy_seconds)
         self._queue.extend(work.hardest_first(report.piece))
 
-    def _compile_for(self, work: Work) -> None:
-        """Compile in a task of its own, so that we know when the wait is over."""
+    def _compile(self) -> None:
+        """Compile in tasks of their own, so that we know when the wait is over."""
         log.info(COMPILING)
-        self._may_compile = self.is_compiling = True
-        self.add_urgent(CompilingTask(self._shard_of(work), self._end_compiling))
+        self._may_compile = True
+        coming = islice(self._queue, _WORKS_LOOKED_AT)
+        works = [work.split(_ROWS_LOOKED_AT)[0].standing_alone() for work in coming]
+        self._compiling_tasks = min(self.engine.workers(), _MOST_COMPILERS)
+        for _ in range(self._compiling_tasks):
+            self.add_urgent(CompilingTask(works, self.empty_shard(), self._end_compiling))
 
     def _end_compiling(self) -> None:
-        self.is_compiling = False
+        self._compiling_tasks -= 1
+        self._reported_at = self.engine.clock()
 
     def _forecast(self) -> float:
         """Estimate the seconds of work to come. A long silence means that boards are now hard."""
-        by_silence = self._silence() * self.rows_left
-        if self.usage.busy_seconds < _TRUSTED_AFTER_SECONDS:
-            return by_silence
-        return max(self._pace.seconds_for(self.rows_left), by_silence)
+        if self.is_compiling:
+            return 0
+        return max(self._pace.seconds_for(self.rows_left), self._silence() * self.rows_left)
 
     def _silence(self) -> float:
         """Say how long one board alone has been running, if that is long."""
-        if self._reported_at is None or (silence := time.perf_counter() - self._reported_at) <= 1:
+        silence = 0 if self._reported_at is None else self.engine.clock() - self._reported_at
+        if silence < _TELLING_SILENCE_SECONDS:
             return 0
         oldest = next(iter(self._runner.unfinished()), None)
         return silence if isinstance(oldest, ShardTask) and len(oldest.work.rows) == 1 else 0

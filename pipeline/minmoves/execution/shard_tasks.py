@@ -1,12 +1,18 @@
 """The tasks that the scheduler sends."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from minmoves.execution.tasks import Task
 from minmoves.execution.work import Work
+from minmoves_solvers.codec.decoding import decode
 from minmoves_solvers.core.wording import counted
+from minmoves_solvers.native import cache
 from minmoves_solvers.shard import Report, Shard
+
+_MOST_KINDS = 32
 
 
 @dataclass
@@ -40,10 +46,14 @@ class ShardTask(Task[Report]):
 
 
 @dataclass
-class CompilingTask(Task[Report]):
-    """Tries some boards for a moment, only so that the kernels which they need get compiled."""
+class CompilingTask(Task[None]):
+    """Tries some boards for a moment, only so that the kernels which they need get compiled.
 
-    shard: Shard
+    Several run side by side. Each passes over a kernel that another has begun.
+    """
+
+    works: list[Work]
+    empty: Shard
     on_end: Callable[[], None]
 
     has_boards = False
@@ -51,13 +61,33 @@ class CompilingTask(Task[Report]):
     def __str__(self) -> str:
         return "a task that compiles kernels"
 
-    def function(self) -> Shard:
-        return replace(self.shard, run="", limits=replace(self.shard.limits, seconds=0.01))
+    def function(self) -> Callable[[], None]:
+        return partial(_try_each_kind, self.works, self.empty)
 
-    def receive(self, result: Report) -> None:
+    def receive(self, result: None) -> None:
         self.on_end()
 
-    def again(self) -> list[Task[Report]]:
+    def again(self) -> list[Task[None]]:
         """Let it go, since the shards themselves compile whatever is still missing."""
         self.on_end()
         return []
+
+
+def _try_each_kind(works: list[Work], empty: Shard) -> None:
+    brief = replace(empty, run="", limits=replace(empty.limits, seconds=0.01))
+    kinds = {
+        (group.puzzle.name, group.shape): (
+            group.cells[0].size,
+            work.only(work.rows[group.positions[:2]]),
+        )
+        for work in works
+        for group in decode(work.boards).groups
+    }
+    waiting = cache.waits_for_others.set(False)
+    try:
+        # Large boards tend to need the kernels that take longest, so those are begun first.
+        for _, work in sorted(kinds.values(), key=lambda kind: -kind[0])[:_MOST_KINDS]:
+            with suppress(cache.BusyError):
+                work.in_shard(brief, 0)()
+    finally:
+        cache.waits_for_others.reset(waiting)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from minmoves.tables.boards import for_workers
 from minmoves_solvers.codec.columns import group_positions
+from minmoves_solvers.reusing import ReusingShard
 from minmoves_solvers.shard import Shard
 
 
@@ -16,6 +17,7 @@ class Work:
     boards: pa.RecordBatch
     rows: NDArray[np.int64]  # These ascend.
     known_lengths: pa.Array | None = None  # With these, the boards are only labelled.
+    earlier: pa.RecordBatch | None = None  # These are old answers, and may be to other rows too.
 
     @classmethod
     def of(cls, block: pa.RecordBatch, first_row: int) -> "Work":
@@ -39,24 +41,34 @@ class Work:
             return self
         places = np.searchsorted(self.rows, rows)
         known = None if self.known_lengths is None else self.known_lengths.take(places)
-        return Work(self.boards.take(places), rows, known_lengths=known)
+        return Work(self.boards.take(places), rows, known, self.earlier)
 
-    def standing_alone(self) -> pa.RecordBatch:
+    def standing_alone(self) -> "Work":
         """Copy the boards for pickling, since a slice would carry its whole parent."""
-        return pa.concat_batches([self.boards])
+        return replace(self, boards=pa.concat_batches([self.boards]), earlier=self.own_earlier())
+
+    def own_earlier(self) -> pa.RecordBatch | None:
+        """Give the old answers to these very rows, if there are any."""
+        if self.earlier is None:
+            return None
+        answered = self.earlier["row"].to_numpy()
+        places = np.searchsorted(answered, self.rows).clip(max=len(answered) - 1)
+        places = places[answered[places] == self.rows]
+        if len(places) == len(answered):
+            return self.earlier
+        return self.earlier.take(places) if len(places) else None
 
     def in_shard(self, empty: Shard, seconds: float) -> Shard:
         """Put these rows in a shard that comes back after so many seconds."""
-        return replace(
+        shard = replace(
             empty,
-            boards=self.standing_alone(),
+            boards=self.boards,
             rows=self.rows,
             slice_seconds=seconds,
             known_lengths=self.known_lengths,
         )
-
-    def boards_of(self, piece: pa.RecordBatch) -> pa.RecordBatch:
-        return self.boards.take(np.searchsorted(self.rows, piece["row"].to_numpy()))
+        earlier = self.own_earlier()
+        return shard if earlier is None else ReusingShard(**vars(shard), earlier=earlier)
 
     def without(self, rows: NDArray[np.int64]) -> "Work":
         if len(rows) == len(self.rows):

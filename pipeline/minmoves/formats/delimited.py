@@ -16,7 +16,7 @@ import pyarrow.csv
 from minmoves.formats.as_text import WHOLE_NUMBER, as_text
 from minmoves.formats.batches import MAX_COLUMNS, TOO_MANY_COLUMNS
 from minmoves.formats.column_names import list_names, loosely
-from minmoves.formats.format import Format
+from minmoves.formats.format import Format, NoHeaderError
 from minmoves.formats.sample import Sample
 from minmoves.settings.job import Reading
 from minmoves.storage.sources import Source
@@ -64,7 +64,11 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
         names = max((_split(first, delimiter) for delimiter in _DELIMITERS), key=len)
         cause = f"no header names the column {reading.board_column!r}"
         found = f"the first line has {list_names(names)}"
-        raise source.error(f"{cause}; {found}" if first else "the file is empty")
+        raise (
+            NoHeaderError(f"{source.name}: {cause}; {found}")
+            if first
+            else source.error("the file is empty")
+        )
     if len(header.names) > MAX_COLUMNS:
         raise source.error(TOO_MANY_COLUMNS)
     names = [name or f"column_{place}" for place, name in enumerate(header.names, 1)]

@@ -6,6 +6,7 @@ from typing import IO
 
 import pyarrow as pa
 
+from minmoves.errors import InputError
 from minmoves.formats.sample import Sample
 from minmoves.settings.job import Reading
 from minmoves.storage.sources import Source
@@ -27,3 +28,7 @@ class Format:
     magic: bytes = b""  # how a binary file begins
     suffixes: tuple[str, ...] = ()
     claims: Callable[[Sample], bool] = lambda _: False  # only where nothing else could be meant
+
+
+class NoHeaderError(InputError):
+    """No line of a table names the column by which its header is found."""

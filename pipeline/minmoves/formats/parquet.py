@@ -135,6 +135,12 @@ def write(batches: Iterable[pa.RecordBatch], schema: pa.Schema, file: IO[bytes])
             writer.write_batch(batch)
 
 
+def as_read_back(schema: pa.Schema) -> pa.Schema:
+    """Give the types that these columns have once Parquet has stored them."""
+    write([], schema, sink := pa.BufferOutputStream())
+    return pq.read_schema(pa.BufferReader(sink.getvalue()))
+
+
 def with_metadata(schema: pa.Schema, **facts: Any) -> pa.Schema:
     return schema.with_metadata(
         {METADATA_KEY: json.dumps({"format_version": FORMAT_VERSION} | facts)}

@@ -16,7 +16,7 @@ import pyarrow as pa
 from minmoves.errors import MinmovesError, RunError
 from minmoves.formats import delimited
 from minmoves.formats.column_names import loosely
-from minmoves.formats.format import Format
+from minmoves.formats.format import Format, NoHeaderError
 from minmoves.settings.job import Reading
 from minmoves.storage.sources import Source
 
@@ -31,7 +31,8 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
     sheets = dict(_sheets(source, reading))
     kept = [n for n, text in sheets.items() if delimited.find_header(text, reading.board_column)]
     if not kept:
-        raise source.error(f"no sheet has a header that names the column {reading.board_column!r}")
+        cause = f"no sheet has a header that names the column {reading.board_column!r}"
+        raise NoHeaderError(f"{source.name}: {cause}")
     for title, text in sheets.items():
         if title not in kept:
             if text.strip(",\r\n"):

@@ -18,11 +18,11 @@ from minmoves.storage.sources import Input
 from minmoves.tables.plan import Part, PartReader
 from minmoves.tables.results import planned_results, results_of
 from minmoves.tables.tally import Tally, value_counts
+from minmoves_solvers import STATUSES
 from minmoves_solvers.codec.columns import distinct_text
 from minmoves_solvers.codec.decoding import decode
-from minmoves_solvers.codec.pieces import STATUSES
 
-_SLOWEST_LISTED = 5
+_LISTED = 5
 _PERCENTILES = {"median": 0.5, "p90": 0.9, "p99": 0.99}
 
 
@@ -32,27 +32,31 @@ class _Kind:
 
     tally: Tally = field(default_factory=Tally)
     lengths: Counter[int] = field(default_factory=Counter)
-    slowest: list[dict[str, Any]] = field(default_factory=list)
+    # By figure, these are the rows with the most of it.
+    leaders: dict[str, list[dict[str, Any]]] = field(
+        default_factory=lambda: {"solve_ns": [], "nodes": []}
+    )
 
     def add(self, results: pa.RecordBatch) -> None:
         self.tally.add(results)
         is_optimal = pc.equal(results["status"], "optimal")
         self.lengths.update(value_counts(results["length"].filter(is_optimal).drop_null()))
         # Quick boards share one time. The row decides, so that the blocks' edges do not.
-        order = [("solve_ns", "descending"), ("row", "ascending")]
-        places = pc.select_k_unstable(results, _SLOWEST_LISTED, order)
-        rows = results.take(places).drop_columns("cached").to_pylist()
-        self._rank([row for row in rows if row["solve_ns"]])
+        for figure in self.leaders:
+            order = [(figure, "descending"), ("row", "ascending")]
+            places = pc.select_k_unstable(results, _LISTED, order)
+            rows = results.take(places).drop_columns("cached").to_pylist()
+            self._rank(figure, [row for row in rows if row[figure]])
 
     def merge(self, other: "_Kind") -> None:
         self.tally.add_json(other.tally.as_json())
         self.lengths.update(other.lengths)
-        self._rank(other.slowest)
+        for figure, rows in other.leaders.items():
+            self._rank(figure, rows)
 
-    def _rank(self, rows: list[dict[str, Any]]) -> None:
-        self.slowest += rows
-        self.slowest.sort(key=lambda row: (-row["solve_ns"], row["row"]))
-        del self.slowest[_SLOWEST_LISTED:]
+    def _rank(self, figure: str, rows: list[dict[str, Any]]) -> None:
+        ranked = sorted(self.leaders[figure] + rows, key=lambda row: (-row[figure], row["row"]))
+        self.leaders[figure] = ranked[:_LISTED]
 
     def as_json(self) -> dict[str, Any]:
         times = self.tally.times
@@ -62,7 +66,8 @@ class _Kind:
             "counts": self.tally.counts,
             "optimal_lengths": {str(n): count for n, count in sorted(self.lengths.items())},
             "solve_ns": percentiles | {"max": times.slowest_ns, "total": times.total_ns},
-            "slowest": self.slowest,
+            "slowest": self.leaders["solve_ns"],
+            "hardest": self.leaders["nodes"],
         }
 
 

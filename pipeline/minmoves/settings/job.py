@@ -190,6 +190,24 @@ class Keeping:
     overwrite: Setting[bool, bool] = Setting(
         values.to_flag, "true or false", "Replace the output if it exists.", default=False
     )
+    update: Setting[bool, bool] = Setting(
+        values.to_flag,
+        "true or false",
+        "Bring the output up to date with the input, keeping the answers that it has.",
+        default=False,
+    )
+    check: Setting[bool, bool] = Setting(
+        values.to_flag,
+        "true or false",
+        "Write nothing, and exit with 1 if --update would change a row.",
+        default=False,
+    )
+    reference: Setting[bool, bool] = Setting(
+        values.to_flag, "true or false", "Leave out what differs from run to run.", default=False
+    )
+    exit_zero: Setting[bool, bool] = Setting(
+        values.to_flag, "true or false", "Exit with 0 even if rows are not proven.", default=False
+    )
     restart: Setting[bool, bool] = Setting(
         values.to_flag, "true or false", "Discard an unfinished run.", default=False
     )

@@ -35,6 +35,10 @@ def under_flags(settings: dict[str, Any], flags: dict[str, Any]) -> dict[str, An
         overruled = ["workers", "address"]
     elif "workers" in flags or "address" in flags:
         overruled = ["engine"]
+    if "check" in flags:
+        overruled += ["update", "overwrite", "restart", "reuse"]
+    elif "update" in flags:
+        overruled.append("check")
     return {name: value for name, value in settings.items() if name not in overruled} | flags
 
 

@@ -27,7 +27,6 @@ from minmoves.storage.state import Action, Flags, State, decide, read_state
 from minmoves.storage.work_files import NEXT, change_record, lock_name
 
 _MOST_PARTS = 10**8
-_LOCK_PATIENCE_SECONDS = 1.0  # others hold a lock for a moment when they look whether it is free
 
 
 def asks_for_a_dataset(job: Job, output: str) -> bool:
@@ -145,13 +144,16 @@ class DatasetOutput:
     def clear_up(self, share: int | None) -> None:
         """Remove what a change-over leaves. Its record goes last, so that this too is repeated."""
         if share is None:
-            work_files.clear_run(self.records / NEXT)
-            operations.remove_if_empty(self.records / NEXT)
+            self.discard_replacement()
             work_files.clear_run(self.records, kept=[lock_name(None)])
         else:
             work_files.clear_parts(self.records, self.indices(_MOST_PARTS).__contains__)
             work_files.clear_share(self.records, share)
         operations.remove(self.records / change_record(share))
+
+    def discard_replacement(self) -> None:
+        work_files.clear_run(self.records / NEXT)
+        operations.remove_if_empty(self.records / NEXT)
 
     def finish_change(self) -> None:
         """Finish the change-over that a stopped run began, and decide afresh."""
@@ -169,7 +171,7 @@ class DatasetOutput:
             is_alone, own = self.flags.share is None, lock_name(self.flags.share)
             for lock in self.records.glob("lock-*" if is_alone else lock_name(None)):
                 if lock.name != own:
-                    with sole_writer(lock, self.place, _LOCK_PATIENCE_SECONDS):
+                    with sole_writer(lock, self.place):
                         pass
 
     def _require_intact(
@@ -207,7 +209,7 @@ class DatasetOutput:
 def claim_dataset(job: Job, output: str) -> Iterator[DatasetOutput]:
     """Within the block, the system's errors are reported as failures to write it."""
     place, (share, shares) = place_of(output), job.part or (None, 1)
-    dataset = DatasetOutput(place, Flags(job.overwrite, job.restart, share), shares)
+    dataset = DatasetOutput(place, Flags(job.overwrite, job.restart, share, job.update), shares)
     with explaining(RunError, f"cannot write {place}"), ExitStack() as stack:
         found = read_state(place, dataset.records, share)
         dataset.is_begun = found.state in (State.UNFINISHED, State.CHANGING_OVER) or (
@@ -218,7 +220,7 @@ def claim_dataset(job: Job, output: str) -> Iterator[DatasetOutput]:
         was_there = place.exists()
         operations.make_folder(dataset.records)
         lock = dataset.records / lock_name(share)
-        stack.enter_context(sole_writer(lock, output, _LOCK_PATIENCE_SECONDS))
+        stack.enter_context(sole_writer(lock, output))
         if share is None:
             stack.callback(operations.clean_up, place, lambda: dataset.tidy(was_there=was_there))
         dataset.refuse_other_writers()

@@ -17,7 +17,9 @@ FORMAT_VERSION = 3
 INPUT_CHANGED = "the input's content has changed"
 LIMITS = ("time_limit", "node_limit", "memory_limit")
 OLDER = "older"  # under this key, the description in format 2 with which the run began
-_NOT_COMPARED = ("format_version", "solver_revision", OLDER)
+# These only tell `status` how many rows there are, and the statuses of those in kept parts.
+FOR_STATUS = ("rows", "kept")
+_NOT_COMPARED = ("format_version", "solver_revision", *FOR_STATUS, OLDER)
 _NOT_IN_EVERY_FORMAT = ("input", "columns")
 
 
@@ -70,7 +72,7 @@ def mismatch(work: object, reasons: Sequence[str], description: Description) -> 
 
 def settings_checksum(description: Description) -> int:
     """Sum up what affects proven rows, just as format 2 did, so that its journals still count."""
-    left_out = (*LIMITS, "solver_revision", "columns")
+    left_out = (*LIMITS, "solver_revision", "columns", *FOR_STATUS)
     own = {k: v for k, v in description.get(OLDER, description).items() if k not in left_out}
     return zlib.crc32(json.dumps(own | {"format_version": 2}, sort_keys=True).encode())
 
@@ -98,6 +100,10 @@ def _change(key: str, old: Any, new: Any) -> str | None:
         name = next(name for name in old | new if old.get(name) != new.get(name))
         before, now = (each.get(name, "absent") for each in (old, new))
         return f"{INPUT_CHANGED}: its column {name!r} was {before} and is now {now}"
+    if key == "updates":
+        if old and new:
+            return "the output has changed since that update began"
+        return "it was begun with --update" if old else "it was begun without this output's answers"
     if key == "input":
         return INPUT_CHANGED
     before, now = ("not set" if value is None else json.dumps(value) for value in (old, new))

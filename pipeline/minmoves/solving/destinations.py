@@ -21,6 +21,8 @@ from minmoves.solving.receipts import Receipt, rows_name
 from minmoves.storage.datasets import ORDER_COLUMN, PartFile, part_name
 from minmoves.storage.places import Place
 from minmoves.tables.plan import Part, numbered
+from minmoves.tables.reference import in_form
+from minmoves.tables.results import with_figures
 from minmoves_solvers import __version__
 from minmoves_solvers.codec.pieces import as_piece
 
@@ -45,11 +47,16 @@ class Destination(ABC):
         self, part: Part, blocks: Iterable[pa.RecordBatch], results: pa.RecordBatch
     ) -> Files:
         """Put a part's results beside its input, and give the files that hold them."""
-        rows = (
-            beside_input(block, self.carried, results.slice(first, len(block)))
-            for first, block in numbered(blocks, 0)
-        )
+        rows = self.beside(blocks, results)
         return {measured(file, content): content for file, content in self._encoded(part, rows)}
+
+    def beside(
+        self, blocks: Iterable[pa.RecordBatch], results: pa.RecordBatch
+    ) -> Iterator[pa.RecordBatch]:
+        """Give the output's rows for a part."""
+        for first, block in numbered(blocks, 0):
+            rows = beside_input(block, self.carried, results.slice(first, len(block)))
+            yield rows if "solve_ns" in self.schema.names else in_form(rows, self.schema)
 
     def stored(self, receipt: Receipt) -> Files | None:
         """Read a receipt's files, unless one is missing or is not as it was written."""
@@ -73,7 +80,8 @@ class Destination(ABC):
             tables.append(table.select([*results.schema.names, ORDER_COLUMN]))
         if tables:
             results = pa.concat_tables(tables).sort_by(ORDER_COLUMN).drop_columns(ORDER_COLUMN)
-        return pa.record_batch([c.combine_chunks() for c in results.columns], results.schema.names)
+        columns = [column.combine_chunks() for column in results.columns]
+        return with_figures(pa.record_batch(columns, results.schema.names))
 
     def piece_in(self, part: Part, files: Files) -> pa.RecordBatch:
         rows = pa.array(np.arange(part.first, part.first + part.rows))

@@ -61,8 +61,9 @@ class OldRun:
         piece = self.retry.standing(one_each(map(as_piece, pieces), first, last + 1))
         piece = piece.filter(pa.array(np.isin(piece["row"].to_numpy(), work.rows)))
         results = piece.drop_columns("row").cast(RESULT_SCHEMA)
+        boards = work.only(piece["row"].to_numpy()).boards
         holds = np.ones(len(piece), bool)
-        holds[np.array(list(faults_in(results, decode(work.boards_of(piece)))), np.intp)] = False
+        holds[np.array(list(faults_in(results, decode(boards))), np.intp)] = False
         self.kept += int(holds.sum())
         return piece.filter(pa.array(holds))
 

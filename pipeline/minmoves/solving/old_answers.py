@@ -1,137 +1,133 @@
-"""What earlier result files say of each board, indexed on disk so that memory stays flat."""
+"""Reading what earlier result files say of each board, and keeping what the rules confirm."""
 
 import logging
-import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from minmoves.checking.labels import faults_in_labels
 from minmoves.checking.replay import faults_in
-from minmoves.errors import RunError
+from minmoves.execution.engine import Engine
+from minmoves.execution.mapping import Call, ordered_map
 from minmoves.formats.parquet import solver_revision
-from minmoves.storage import operations
+from minmoves.records import Progress
+from minmoves.solving.stored_output import StoredOutput
 from minmoves.storage.listing import open_sources
-from minmoves.tables.results import results_in
+from minmoves.tables.board_keys import keys_of
+from minmoves.tables.plan import Part, PartReader, Plan
+from minmoves.tables.results import own_labels, planned_sources, results_of
 from minmoves_solvers import OLDEST_SOUND_REVISION, SOLVER_REVISION
-from minmoves_solvers.codec.columns import is_among, unpack_lists
+from minmoves_solvers.codec.columns import is_among
 from minmoves_solvers.codec.decoding import decode
+from minmoves_solvers.codec.pieces import LABEL_SCHEMA, RESULT_SCHEMA, as_piece
 from minmoves_solvers.core.wording import by_count
+from minmoves_solvers.reusing import IS_OWN, IS_VOUCHED, with_columns
 
 log = logging.getLogger(__name__)
 
-_TABLE = """
-    PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -65536;
-    CREATE TABLE answers (
-        board BLOB, length INT, is_open INT, lower_bound INT, nodes INT, moves BLOB,
-        PRIMARY KEY (board, length, is_open, lower_bound)
-    ) WITHOUT ROWID;
-"""
-_LOOK_UP = """
-    SELECT length, is_open, lower_bound, nodes, moves FROM answers WHERE board = ?
-    ORDER BY length, is_open
-"""
+
+class _Origin(NamedTuple):
+    name: str
+    is_sound: bool  # If not, the search that wrote it had a fault, and its proofs are void.
+    is_own: bool = False
+    is_vouched: bool = False
 
 
-class OldAnswer(NamedTuple):
-    """The moves are known to win. The lower bound is only what a file claims."""
-
-    length: int  # -1 if unsolvable
-    is_open: bool  # not called proven
-    lower_bound: int
-    nodes: int
-    moves: bytes | None  # two bytes a move
-    is_disputed: bool = False  # another file's bound is above this length
-
-
+@dataclass
 class OldAnswers:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
-        self.oldest_revision = SOLVER_REVISION  # of the searches whose bounds are kept
-        database.executescript(_TABLE)
+    """The answers of the output that is being updated, and then those of `--reuse`."""
 
-    def add(self, results: pa.RecordBatch, revision: int) -> int:
-        """Store the answers that pass `verify`'s checks, and return how many do not."""
+    stored: StoredOutput | None
+    paths: Sequence[str]
+    labels: tuple[str, ...]
+    scratch: Path
+    oldest_revision: int = SOLVER_REVISION  # This is of the searches whose bounds are kept.
+
+    def read(self, engine: Engine, progress: Progress) -> Iterator[pa.RecordBatch]:
+        """Yield pieces, each row with its board's `key` and `hash`."""
+        if stored := self.stored:
+            is_sound = self._weigh(stored.name, stored.solver_revision)
+            origin = _Origin(stored.name, is_sound, is_own=True, is_vouched=stored.is_vouched)
+            yield from self._read(stored.plan, origin, engine, progress)
+        with open_sources(self.paths) as sources:
+            for source in sources:
+                origin = _Origin(source.name, self._weigh(source.name, solver_revision(source)))
+                with planned_sources([source], self.scratch) as plan:
+                    yield from self._read(plan, origin, engine, progress)
+
+    def _weigh(self, name: str, revision: int) -> bool:
+        if revision < OLDEST_SOUND_REVISION:
+            log.warning("%s: its proofs are void; only its moves count", name)
+            return False
+        self.oldest_revision = min(self.oldest_revision, revision)
+        return True
+
+    def _read(
+        self, plan: Plan, origin: _Origin, engine: Engine, progress: Progress
+    ) -> Iterator[pa.RecordBatch]:
+        check = partial(_answers_in, plan.reader, origin, self.labels)
+        calls = (Call(partial(check, plan.packed(part)), part.rows) for part in plan.parts)
+        faulty = 0
+        for pieces, count in ordered_map(
+            engine, calls, plan.rows, lambda done: progress("Reading old answers", done, plan.rows)
+        ):
+            faulty += count
+            yield from pieces
+        if faulty:
+            fail = by_count(faulty, "answer does", "answers do")
+            log.warning("%s: %s not hold up, and will not be reused", origin.name, fail)
+
+
+def _answers_in(
+    reader: PartReader, origin: _Origin, labels: tuple[str, ...], part: Part
+) -> tuple[list[pa.RecordBatch], int]:
+    """Give a part's answers that pass `verify`'s checks, and count those that do not."""
+    pieces, faulty = [], 0
+    for first, results in results_of(reader, part, origin.name):
         decoded = decode(results)
-        has_answer = is_among(results["status"], "optimal", "unsolvable", "bounded")
-        faulty = [position for position in faults_in(results, decoded) if has_answer[position]]
-        has_answer[faulty] = False
-        is_open = is_among(results["status"], "bounded")
-        lower = results["lower_bound"].fill_null(-1).to_numpy()
-        lower = np.where(is_among(results["status"], "unsolvable"), -1, lower)
-        if revision < OLDEST_SOUND_REVISION:  # an unsolvable board's reason was checked just now
-            is_open, lower = lower >= 0, np.minimum(lower, 0)
-        else:
-            self.oldest_revision = min(self.oldest_revision, revision)
-        columns = pa.record_batch(
-            {
-                "length": results["length"].fill_null(-1),
-                "is_open": is_open,
-                "lower_bound": lower,
-                "nodes": results["nodes"].fill_null(0),
-                "moves": _as_bytes(results["moves"]),
-            }
+        # Rows without an answer matter only to an update, which must not change them needlessly.
+        has_answer = ~is_among(results["status"], "invalid", "failed")
+        is_kept, has_labels = has_answer | origin.is_own, np.full(len(results), origin.is_own)
+        if not origin.is_vouched:
+            faults = np.array(list(faults_in(results, decoded)), np.intp)
+            faulty += int(has_answer[faults].sum())
+            is_kept[faults] = False
+            has_labels[np.array(list(faults_in_labels(results, decoded)), np.intp)] = False
+        # An invalid row stands only for an input row that is invalid for the very same reason.
+        reasons = results["message"].take(np.array(list(decoded.problems), np.intp)).fill_null("")
+        keys, hashes = keys_of(
+            decoded, dict(zip(decoded.problems, reasons.to_pylist(), strict=True))
         )
-        for group in decoded.groups:
-            kept = group.subset(has_answer[group.positions])
-            values = columns.take(kept.positions).to_pydict().values()
-            rows = zip(kept.keys().to_pylist(), *values, strict=True)
-            self._database.executemany("INSERT OR IGNORE INTO answers VALUES (?,?,?,?,?,?)", rows)
-        return len(faulty)
-
-    def of(self, boards: pa.RecordBatch) -> dict[int, OldAnswer]:
-        """By position: the shortest known moves, with the best bound that they do not disprove."""
-        found, look_up = {}, self._database.cursor().execute
-        for group in decode(boards).groups:
-            for position, key in zip(
-                group.positions.tolist(), group.keys().to_pylist(), strict=True
-            ):
-                if rows := look_up(_LOOK_UP, (key,)).fetchall():
-                    found[position] = _best([OldAnswer(*row) for row in rows])
-        return found
-
-
-@contextmanager
-def load_old_answers(paths: Sequence[str], folder: Path) -> Iterator[OldAnswers]:
-    store = folder / "reuse.sqlite"
-    operations.remove(store)
-    try:
-        with closing(sqlite3.connect(store)) as database:
-            old = OldAnswers(database)
-            with open_sources(paths) as sources:
-                for source in sources:
-                    revision = solver_revision(source)
-                    if revision < OLDEST_SOUND_REVISION:
-                        log.warning("%s: its proofs are void; only its moves count", source.name)
-                    batches = results_in([source], source.name)
-                    if faulty := sum(old.add(results, revision) for _, results in batches):
-                        fail = by_count(faulty, "answer does", "answers do")
-                        log.warning("%s: %s not hold up, and will not be reused", source.name, fail)
-            yield old
-    except sqlite3.OperationalError as error:
-        raise RunError(f"cannot index the old results in {folder}: {error}") from None
-    finally:
-        operations.clean_up(store, lambda: operations.remove(store))
+        rows = pa.array(np.arange(first, first + len(results)))
+        piece = as_piece(results.select(RESULT_SCHEMA.names).append_column("row", rows))
+        for name in labels:
+            label = pa.nulls(len(results), LABEL_SCHEMA.field(name).type)
+            if origin.is_sound and name in own_labels(results.schema.names):
+                label = pc.if_else(has_labels, results[name], label)
+            piece = piece.append_column(name, label)
+        more = {
+            IS_OWN: np.full(len(piece), origin.is_own and origin.is_sound),
+            IS_VOUCHED: np.full(len(piece), origin.is_vouched),
+            "key": keys,
+            "hash": hashes,
+        }
+        piece = piece if origin.is_sound else _without_proofs(piece)
+        piece = pa.record_batch([*piece.columns, *more.values()], [*piece.schema.names, *more])
+        pieces.append(piece if is_kept.all() else piece.filter(is_kept))
+    return pieces, faulty
 
 
-def _best(answers: list[OldAnswer]) -> OldAnswer:
-    shortest = answers[0]
-    if len(answers) == 1:
-        return shortest
-    sound = [answer for answer in answers if answer.lower_bound <= shortest.length]
-    highest = max(sound, key=lambda answer: answer.lower_bound)
-    return shortest._replace(
-        lower_bound=highest.lower_bound,
-        is_disputed=len(sound) < len(answers),
+def _without_proofs(piece: pa.RecordBatch) -> pa.RecordBatch:
+    """An unsolvable board stays so, because the rules alone show its reason."""
+    has_moves = piece["length"].is_valid()
+    return with_columns(
+        piece,
+        status=pc.if_else(has_moves, "bounded", piece["status"].cast(pa.string())),
+        lower_bound=pc.if_else(has_moves, 0, piece["lower_bound"]),
     )
-
-
-def _as_bytes(lists: pa.Array) -> pa.Array:
-    """Null stays null."""
-    offsets, moves = unpack_lists(lists)
-    validity = lists.is_valid().buffers()[1]
-    buffers = [validity, pa.py_buffer(offsets * 2), pa.py_buffer(moves.fill_null(-1).to_numpy())]
-    return pa.Array.from_buffers(pa.large_binary(), len(lists), buffers)

@@ -1,6 +1,7 @@
 """The task that reads parts of the input, solves what it has time for, and writes what is whole."""
 
 import time
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -23,6 +24,7 @@ from minmoves.storage.packing import unpack
 from minmoves.tables.boards import for_workers
 from minmoves.tables.plan import Part, PartReader
 from minmoves.tables.tally import Tally
+from minmoves_solvers.core.machine import ProcessorShare
 from minmoves_solvers.shard import Shard
 
 _SLICE_SECONDS = 1.0  # between two entries in a part's journal
@@ -35,6 +37,7 @@ class Assignment:
     is_begun: bool = False  # whether the work folder may hold any of it
     finished: tuple[str, bytes] | None = None  # the input's checksum, and every row's result
     published: Receipt | None = None  # if a finished share has this part already
+    earlier: pa.RecordBatch | None = None  # These are old answers to some of its rows.
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class PartReport:
     busy_seconds: float = 0
     solver_seconds: float = 0
     loading_seconds: float = 0
+    processor_share: float = 1
+    reuse: Counter[str] = field(default_factory=Counter)
     is_damaged: bool = False
 
 
@@ -74,7 +79,7 @@ class PartTask:
     seconds: float = 0  # after this, rows are handed back, and no other part is begun
 
     def __call__(self) -> PartReport:
-        report, started_at = PartReport(), time.perf_counter()
+        report, started_at, share = PartReport(), time.perf_counter(), ProcessorShare()
         self.owner.require()
         for assignment in self.assignments:
             if report.opened or (
@@ -83,6 +88,7 @@ class PartTask:
                 break
             self._do(assignment, report, started_at + self.seconds)
         report.busy_seconds = time.perf_counter() - started_at - report.loading_seconds
+        report.processor_share = share.read()
         return report
 
     def _do(self, assignment: Assignment, report: PartReport, deadline: float) -> None:
@@ -101,7 +107,9 @@ class PartTask:
                 return
             pieces.append(kept)
             report.kept += len(kept)
-        rest = Work(boards, np.arange(part.first, part.first + part.rows))
+        rest = Work(
+            boards, np.arange(part.first, part.first + part.rows), earlier=assignment.earlier
+        )
         rest = rest.without(pieces[0]["row"].to_numpy()) if pieces else rest
         slow_rows, has_records = rest.rows[:0], bool(pieces)
         while len(rest.rows) and self.template and not len(slow_rows):
@@ -109,10 +117,8 @@ class PartTask:
             seconds = min(deadline + report.loading_seconds - time.perf_counter(), _SLICE_SECONDS)
             if seconds <= 0 and report.solved:
                 break
-            shard = replace(
-                self.template, boards=rest.boards, rows=rest.rows, slice_seconds=max(seconds, 0.02)
-            )
-            solved = shard()
+            solved = rest.in_shard(self.template, max(seconds, 0.02))()
+            report.reuse += solved.reuse
             if not len(solved.piece):
                 slow_rows = solved.slow_rows
                 break
@@ -129,13 +135,7 @@ class PartTask:
             journal.save()
             piece = one_each(pieces, part.first, part.first + part.rows)
             report.opened.append(
-                Opened(
-                    part.index,
-                    checksum,
-                    piece,
-                    replace(rest, boards=rest.standing_alone()),
-                    slow_rows,
-                )
+                Opened(part.index, checksum, piece, rest.standing_alone(), slow_rows)
             )
             return
         results = in_order(pieces, part.first, part.first + part.rows, self.labels)

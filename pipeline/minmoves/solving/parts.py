@@ -21,6 +21,7 @@ from minmoves.records import Progress
 from minmoves.solving.journal import DAMAGED, Journal
 from minmoves.solving.part_task import Assignment, Opened, PartReport, PartTask
 from minmoves.solving.receipts import Receipt
+from minmoves.solving.reuse import Reuse
 from minmoves.storage.operations import clean_up
 from minmoves.storage.packing import pack
 from minmoves.storage.work_files import clear_parts
@@ -88,7 +89,7 @@ class PartRun:
     task: PartTask
     scheduler: Scheduler
     look_ups: list[LookUp]
-    improve: Callable[[pa.RecordBatch, pa.RecordBatch], pa.RecordBatch] | None = None
+    reuse: Reuse | None = None
     published: dict[int, Receipt] = field(default_factory=dict)  # A finished share has these.
     resumed: int = 0
     receipts: dict[int, Receipt] = field(default_factory=dict)
@@ -115,7 +116,7 @@ class PartRun:
         scheduler, begun = self.scheduler, len(self._unchecked)
         log.debug("plan: %d rows in %d parts, %d of them begun", self.rows, len(self.parts), begun)
         try:
-            for pieces in scheduler.solve([], self.rows, self._next_task, self.improve):
+            for pieces in scheduler.solve([], self.rows, self._next_task):
                 for piece in pieces:
                     index = bisect_right(self._firsts, piece["row"][0].as_py()) - 1
                     self._record(self._open[index], piece)
@@ -128,6 +129,14 @@ class PartRun:
             raise
         if len(self.receipts) != len(self.parts) or self.tally.rows != self.rows:
             raise RunError("some rows have no result; run the same command again")
+
+    def recorded(self) -> Tally:
+        """Count every row that has a result so far, within open parts too."""
+        tally = Tally()
+        tally.add_json(self.tally.as_json())
+        for piece in (piece for opened in self._open.values() for piece in opened.pieces):
+            tally.add(piece)
+        return tally
 
     def _save_journals(self) -> None:
         for opened in self._open.values():
@@ -158,10 +167,16 @@ class PartRun:
         solves = seconds > 0 and self.scheduler.workers_reach_files
         return replace(
             self.task,
-            assignments=tuple(replace(a, part=self.plan.packed(a.part)) for a in assignments),
+            assignments=tuple(map(self._packed, assignments)),
             template=self.scheduler.empty_shard() if solves else None,
             seconds=seconds,
         )
+
+    def _packed(self, assignment: Assignment) -> Assignment:
+        """Add all that a worker needs, which the driver holds only while the task is sent."""
+        part, needs_answers = assignment.part, assignment.finished is None
+        earlier = self.reuse.of(part) if self.reuse and needs_answers else None
+        return replace(assignment, part=self.plan.packed(part), earlier=earlier)
 
     def _receive(self, assignments: list[Assignment], report: PartReport) -> None:
         scheduler, reached = self.scheduler, len(report.receipts) + len(report.opened)
@@ -169,10 +184,12 @@ class PartRun:
         self._expected.pop(assignments[0].part.index, None)
         scheduler.count_as_done(report.kept + report.solved)
         scheduler.count_overhead(report.loading_seconds)
+        scheduler.count_reuse(report.reuse)
         if report.solved:
             # Reading a whole part for a few of its rows says nothing of their cost.
             busy = report.solver_seconds if report.opened else report.busy_seconds
-            scheduler.learn(report.solved, busy, report.solver_seconds, shipped=bool(report.opened))
+            times = (busy, report.solver_seconds, report.processor_share)
+            scheduler.learn(report.solved, *times, shipped=bool(report.opened))
         if report.is_damaged:
             log.warning(DAMAGED)
         if checked := self._unchecked & {each.part.index for each in assignments[:reached]}:

@@ -10,7 +10,10 @@ import pyarrow as pa
 
 from minmoves.storage.datasets import Manifest, PartFile, index_of
 from minmoves.storage.packing import pack
+from minmoves.tables.plan import Part, PartReader
 from minmoves.tables.tally import Tally
+
+_OF_THE_RUN = ("engine", "workers")
 
 
 @dataclass(frozen=True)
@@ -76,9 +79,20 @@ class InputChecksum:
         return f"{self._sum:08x}"
 
 
+def checksum_of(reader: PartReader, part: Part) -> str:
+    checksum = InputChecksum(part.first, reader.stored_schema)
+    for block in reader.blocks(part):
+        checksum.add(block)
+    return str(checksum)
+
+
 def manifest_of(
     schema: pa.Schema, partition_by: str | None, receipts: Sequence[Receipt], facts: dict[str, Any]
 ) -> Manifest:
+    if "solve_ns" not in schema.names:  # A reference leaves out what differs from run to run.
+        facts = {name: value for name, value in facts.items() if not name.endswith("_seconds")}
+        facts["settings"] = {k: v for k, v in facts["settings"].items() if k not in _OF_THE_RUN}
+        receipts = [replace(each, tally=Tally.without_times(each.tally)) for each in receipts]
     origins = [
         {"input_checksum": each.input_checksum, "limits": each.limits, "tally": each.tally}
         for each in receipts

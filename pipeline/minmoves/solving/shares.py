@@ -25,7 +25,7 @@ from minmoves.solving.description import (
     stored_description,
 )
 from minmoves.solving.destinations import Files, IntoADataset, measured
-from minmoves.solving.receipts import InputChecksum, Receipt, manifest_of, receipts_of
+from minmoves.solving.receipts import Receipt, checksum_of, manifest_of, receipts_of
 from minmoves.storage import operations
 from minmoves.storage.datasets import MANIFEST, WORK, Contents, Manifest, PartFile, is_marked
 from minmoves.storage.places import files_under, for_each
@@ -186,10 +186,7 @@ class Shares:
         return {measured(file, content): content for file, content in contents.items()}
 
     def _checksum_of(self, part: Part) -> str:
-        checksum = InputChecksum(part.first, self.plan.reader.stored_schema)
-        for block in self.plan.reader.blocks(self.plan.packed(part)):
-            checksum.add(block)
-        return str(checksum)
+        return checksum_of(self.plan.reader, self.plan.packed(part))
 
     def _refusal(self, *reasons: str) -> Exception:
         return mismatch(self.dataset.records, reasons, self.description)

@@ -7,9 +7,10 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
 from minmoves.errors import UsageError
@@ -31,7 +32,8 @@ from minmoves.storage import operations, work_files
 from minmoves.storage.places import Place, files_under
 from minmoves.storage.work_files import DESCRIPTION, read_record, receipt_name
 from minmoves.tables.plan import Part
-from minmoves_solvers.codec.pieces import as_piece
+from minmoves.tables.tally import value_counts
+from minmoves_solvers.codec.pieces import as_piece, joined_pieces
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,22 @@ class WorkFolder:
                 if piece is not None:
                     pieces.append(retry.standing(as_piece(piece)))
         return one_each(pieces, part.first, part.first + part.rows), is_damaged
+
+    def recorded_counts(self, index: int, output: Place) -> dict[str, int]:
+        """Count a part's recorded rows by status, while a run may be adding to them."""
+        if receipt := self.receipt(index):
+            names = (receipt.staged_name(f) if receipt.is_staged else f.name for f in receipt.files)
+            if all((self.place / name).exists() or (output / name).exists() for name in names):
+                return dict(receipt.tally["counts"])
+        pieces = []
+        for name in files_under(self._journals(index)):
+            with suppress(FileNotFoundError):
+                content = (self._journals(index) / name).read_bytes()
+                records = records_in(content, self._seed(name.partition("-")[0]))
+                pieces += [as_piece(piece) for _, piece in records if piece is not None]
+        results = joined_pieces(pieces)
+        _, distinct = np.unique(results["row"].to_numpy(), return_index=True)
+        return value_counts(results["status"].take(distinct))
 
     def receipt(self, index: int, checksum: str | None = None) -> Receipt | None:
         """Read a part's receipt. With a checksum, only one for that input and this job counts."""

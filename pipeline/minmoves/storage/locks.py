@@ -1,5 +1,6 @@
 """One writer at a time: by a lock where there are locks, and everywhere by an owner's token."""
 
+import fcntl
 import logging
 import uuid
 from collections.abc import Iterator
@@ -16,14 +17,16 @@ from minmoves_solvers import NO_LOCKS
 
 log = logging.getLogger(__name__)
 
+_PATIENCE_SECONDS = 1.0  # Others hold a lock for a moment when they look whether it is free.
+
 
 @contextmanager
-def sole_writer(lock_file: Place, output: object, seconds: float = 0) -> Iterator[None]:
-    """Hold a lock, waiting so long for it. Where there are no locks, the later run takes over."""
+def sole_writer(lock_file: Place, output: object) -> Iterator[None]:
+    """Hold a lock. Where there are no locks, the later run takes over."""
     with ExitStack() as stack:
         if isinstance(lock_file, Path):
             # A lock that is only a file would outlive a killed run on another host.
-            lock = filelock.FileLock(lock_file, timeout=seconds, fallback_to_soft=False)
+            lock = filelock.FileLock(lock_file, timeout=_PATIENCE_SECONDS, fallback_to_soft=False)
             try:
                 stack.enter_context(lock)
             except filelock.Timeout:
@@ -33,6 +36,18 @@ def sole_writer(lock_file: Place, output: object, seconds: float = 0) -> Iterato
                     raise
                 log.warning("%s is on a file system without locks; carrying on without one", output)
         yield
+
+
+def is_held(lock_file: Place) -> bool:
+    """Look whether a run holds a lock, without making or changing its file."""
+    if not isinstance(lock_file, Path):
+        return False
+    try:
+        with lock_file.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 @dataclass(frozen=True)

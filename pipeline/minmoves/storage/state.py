@@ -44,14 +44,14 @@ CARRY_ON, REPLACE, FINISH_CHANGE, REFUSE = Action
 
 # fmt: off
 _ACTIONS = {
-    #                     no flag        --restart      --overwrite    --part
-    State.ABSENT:        (CARRY_ON,      CARRY_ON,      CARRY_ON,      CARRY_ON),
-    State.UNFINISHED:    (CARRY_ON,      CARRY_ON,      CARRY_ON,      REFUSE),
-    State.FINISHED:      (REFUSE,        REFUSE,        REPLACE,       REFUSE),
-    State.SOME_SHARES:   (REFUSE,        REPLACE,       REPLACE,       CARRY_ON),
-    State.ALL_SHARES:    (REFUSE,        REFUSE,        REPLACE,       CARRY_ON),
-    State.CHANGING_OVER: (FINISH_CHANGE, FINISH_CHANGE, FINISH_CHANGE, FINISH_CHANGE),
-    State.NOT_OURS:      (REFUSE,        REFUSE,        REFUSE,        REFUSE),
+    #                     no flag    --restart  --update   --overwrite --part
+    State.ABSENT:        (CARRY_ON,  CARRY_ON,  CARRY_ON,  CARRY_ON,   CARRY_ON),
+    State.UNFINISHED:    (CARRY_ON,  CARRY_ON,  CARRY_ON,  CARRY_ON,   REFUSE),
+    State.FINISHED:      (REFUSE,    REFUSE,    REPLACE,   REPLACE,    REFUSE),
+    State.SOME_SHARES:   (REFUSE,    REPLACE,   REFUSE,    REPLACE,    CARRY_ON),
+    State.ALL_SHARES:    (REFUSE,    REFUSE,    REPLACE,   REPLACE,    CARRY_ON),
+    State.CHANGING_OVER: (FINISH_CHANGE,) * 5,
+    State.NOT_OURS:      (REFUSE,) * 5,
 }
 # fmt: on
 
@@ -61,6 +61,7 @@ class Flags:
     overwrite: bool = False
     restart: bool = False
     share: int | None = None
+    update: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ def read_state(place: Place, work: Place, share: int | None = None) -> Found:
 
 def decide(found: Found, flags: Flags) -> Action:
     """Look the action up in the table, and raise a refusal."""
-    column = 3 if flags.share is not None else 2 if flags.overwrite else int(flags.restart)
+    given = (True, flags.restart, flags.update, flags.overwrite, flags.share is not None)
+    column = max(place for place, is_given in enumerate(given) if is_given)
     action = _ACTIONS[found.state][column]
     if action is REFUSE:
         raise UsageError(f"{found.place} {found.objection or _refusal(found.state, flags)}")

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,7 @@ from minmoves.storage.listing import open_sources
 from minmoves.storage.sources import Input, Source
 from minmoves.tables.boards import checked, has_results
 from minmoves.tables.plan import Part, PartReader, Plan, numbered, planned
+from minmoves_solvers import STATUSES
 from minmoves_solvers.codec.columns import (
     MISSING,
     NOT_WHOLE,
@@ -32,13 +34,7 @@ from minmoves_solvers.codec.columns import (
     unpack_lists,
     whole_numbers,
 )
-from minmoves_solvers.codec.pieces import (
-    ANSWER_COLUMNS,
-    LABEL_SCHEMA,
-    RESULT_SCHEMA,
-    RUN_FIGURES,
-    STATUSES,
-)
+from minmoves_solvers.codec.pieces import ANSWER_COLUMNS, LABEL_SCHEMA, RESULT_SCHEMA, RUN_FIGURES
 from minmoves_solvers.core.wording import counted
 
 log = logging.getLogger(__name__)
@@ -66,11 +62,14 @@ def results_in(sources: Sequence[Source], where: str) -> Iterator[tuple[int, pa.
 
 @contextmanager
 def planned_results(path: Input, least_parts: int = 1) -> Iterator[Plan]:
-    with (
-        open_sources([path]) as sources,
-        planned(sources, Reading(), _prepared, None, least_parts) as plan,
-    ):
+    with open_sources([path]) as sources, planned_sources(sources, None, least_parts) as plan:
         yield plan
+
+
+def planned_sources(
+    sources: Sequence[Source], folder: Path | None, least_parts: int = 1
+) -> AbstractContextManager[Plan]:
+    return planned(sources, Reading(), _prepared, folder, least_parts)
 
 
 def results_of(reader: PartReader, part: Part, where: str) -> Iterator[tuple[int, pa.RecordBatch]]:
@@ -90,10 +89,14 @@ def _prepared(batch: pa.RecordBatch, source: Source, first: int) -> pa.RecordBat
 
 
 def completed(batch: pa.RecordBatch, where: str, first: int) -> pa.RecordBatch:
-    results = with_typed_results(batch, where, first)
+    return with_figures(with_typed_results(batch, where, first))
+
+
+def with_figures(results: pa.RecordBatch) -> pa.RecordBatch:
+    """Add blank figures of a run, if these are a reference's results."""
     for name, blank in RUN_FIGURES.items():
-        if name not in batch.schema.names:
-            column = pa.repeat(pa.scalar(blank, RESULT_SCHEMA.field(name).type), len(batch))
+        if name not in results.schema.names:
+            column = pa.repeat(pa.scalar(blank, RESULT_SCHEMA.field(name).type), len(results))
             results = results.append_column(name, column)
     return results
 

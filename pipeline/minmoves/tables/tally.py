@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from minmoves_solvers import STATUSES
 from minmoves_solvers.codec.columns import is_among, to_mask
-from minmoves_solvers.codec.pieces import STATUSES, UNLABELLED
+from minmoves_solvers.codec.pieces import UNLABELLED
 
 _BUCKETS_AN_OCTAVE = 64  # so a percentile is right to within 1%
 
@@ -68,6 +69,10 @@ class Tally:
     def without_percentiles(figures: dict[str, Any]) -> dict[str, Any]:
         """Shrink what `as_json` gave to what is worth keeping for every part."""
         return figures | {"times": [[], [], *figures["times"][2:]]}
+
+    @staticmethod
+    def without_times(figures: dict[str, Any]) -> dict[str, Any]:
+        return figures | {"times": [[], [], 0, 0]}
 
     def add_json(self, other: dict[str, Any]) -> None:
         used, counts, total_ns, slowest_ns = other["times"]

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from minmoves_solvers import STATUSES
 from minmoves_solvers.codec.columns import lists_of, offsets_of
 from minmoves_solvers.core.batch import Outcome, Results
 from minmoves_solvers.core.limits import Limits
 from minmoves_solvers.native.jit import entry
 from minmoves_solvers.native.span import Ints, ints, view
 
-STATUSES = ("optimal", "unsolvable", "bounded", "invalid", "failed")
 RESULT_SCHEMA = pa.schema(
     {
         "status": pa.string(),

@@ -2,6 +2,7 @@
 
 import math
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -44,3 +45,14 @@ def _own_groups(controller: str) -> Iterator[Path]:
             if not controllers or controller in controllers.split(","):  # version 2, or 1
                 group = Path(path.lstrip("/"))
                 yield from (_CGROUPS / controllers / each for each in (group, *group.parents))
+
+
+class ProcessorShare:
+    """Measures for how much of the time since it was made this thread has had a processor."""
+
+    def __init__(self) -> None:
+        self._wall, self._processor = time.perf_counter(), time.thread_time()
+
+    def read(self) -> float:
+        wall = max(time.perf_counter() - self._wall, 1e-9)
+        return min(1.0, (time.thread_time() - self._processor) / wall)

@@ -6,6 +6,7 @@ source file and the processor, its content carries a checksum, and a lock admits
 """
 
 import hashlib
+import logging
 import os
 import pickle
 import sys
@@ -21,13 +22,21 @@ from typing import Any
 import numba
 from numba.core import compiler, registry, serialize
 
-from minmoves_solvers import NO_LOCKS
+from minmoves_solvers import COMPILING, NO_LOCKS
 
-# Called before any compilation, so that the driver can tell the user about the wait.
-before_compiling: ContextVar[Callable[[], None]] = ContextVar("hook", default=lambda: None)
+# This is called before any compilation. It may raise, to do without the kernel.
+before_compiling: ContextVar[Callable[[], None]] = ContextVar(
+    "hook", default=lambda: logging.getLogger("minmoves").info(COMPILING)
+)
+# With False, a kernel that another process is compiling raises BusyError instead of waiting.
+waits_for_others: ContextVar[bool] = ContextVar("waits", default=True)
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _waits: list[float] = []
+
+
+class BusyError(Exception):
+    """Another process is compiling this kernel."""
 
 
 def seconds_spent() -> float:
@@ -109,7 +118,9 @@ def _first_writable_locked(paths: list[Path]) -> Iterator[Path | None]:
             try:
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 lock = filelock.FileLock(f"{path}.lock", mode=0o600, fallback_to_soft=False)
-                stack.enter_context(lock)
+                stack.enter_context(lock.acquire(blocking=waits_for_others.get()))
+            except filelock.Timeout:
+                raise BusyError from None
             except OSError as error:
                 if error.errno not in NO_LOCKS:  # without one, two processes may both compile
                     continue
