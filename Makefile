@@ -11,7 +11,7 @@ CHECKED := tests/solvers tests/formats tests/tables tests/checking tests/reporti
 # The demo installs only what it runs on, unless everything is there already.
 demo: $(if $(wildcard $(INSTALLED)),$(INSTALLED),$(RUNNABLE))
 	mkdir -p build
-	$(BIN)/minmoves solve data/sample.parquet -o build/answers.parquet --engine ray --overwrite
+	PYTHONDONTWRITEBYTECODE= $(BIN)/minmoves solve data/sample.parquet -o build/answers.parquet --engine ray --overwrite
 
 # Two halves, side by side. Compiled code checks no indices by itself, so one half has checks on.
 # The solver tests are in both.
@@ -46,6 +46,7 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --require-hashes -r requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	$(BIN)/python -m compileall -q pipeline workers
 	touch $@
 
 # Most of these packages' modules are never imported, so compiling them all would waste the wait.

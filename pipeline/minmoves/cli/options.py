@@ -10,6 +10,8 @@ from typer.core import TyperCommand, TyperGroup
 from minmoves.cli.flags import format_names
 from minmoves.cli.session import say
 
+_TEXTS = (str, list[str])
+
 
 def _leave_out_types(parameters: list[Any]) -> None:
     """Typer's help names Python's types, such as `<bool>`; ours shows only what is to be typed."""
@@ -18,7 +20,27 @@ def _leave_out_types(parameters: list[Any]) -> None:
         parameter.display_type_rich = lambda ctx, shown=shown: shown
 
 
+def _pass_text_through(parameter: Any) -> None:
+    """Typer would load pydantic to turn text into text, which is a tenth of a short run."""
+    convert = parameter.process_value
+    is_text = getattr(getattr(parameter, "type_descriptor", None), "annotation", None) in _TEXTS
+
+    def process_value(ctx: Any, value: Any) -> Any:
+        if value is None or value == ():
+            return convert(ctx, value) if parameter.required else None
+        if is_text:
+            return list(value) if isinstance(value, tuple) else value
+        return convert(ctx, value)
+
+    parameter.process_value = process_value
+
+
 class Group(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        for parameter in self.params:
+            _pass_text_through(parameter)
+        return super().parse_args(ctx, args)
+
     def format_help(self, ctx: Any, formatter: Any) -> None:
         _leave_out_types(self.get_params(ctx))
         super().format_help(ctx, formatter)
@@ -36,6 +58,8 @@ class Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Of a repeated option the last value wins, as scripts may expect, but not in silence."""
         unparsed = list(args)
+        for parameter in self.params:
+            _pass_text_through(parameter)
         rest = super().parse_args(ctx, args)
         values, _, order = self.make_parser(ctx).parse_args(unparsed)
         for option, count in Counter(order).items():

@@ -48,7 +48,7 @@ def begin() -> None:
     os.environ.pop("NUMBA_DISABLE_JIT", None)  # meant for other programs: kernels need compiling
     sys.meta_path.insert(0, _WithoutPandas())
     # Collecting garbage among the libraries' own objects is a quarter of a short run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     logger = logging.getLogger("minmoves")
     logger.addHandler(_Messages())

@@ -8,7 +8,7 @@ Say that the output being updated has the boards A, B, A, and the input now has 
 B and the first two As keep their own rows, in order. The third A gets a copy, and C is solved.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 from minmoves.execution.engine import Engine
 from minmoves.execution.mapping import Call, ordered_map
 from minmoves.records import Progress
+from minmoves.solving.assembly import read_ahead
 from minmoves.tables.bins import Bins
 from minmoves.tables.board_keys import codes_of, keys_of, paired_in_order
 from minmoves.tables.boards import for_workers
@@ -70,12 +71,16 @@ class Reuse:
                     offered.add(
                         _outside(kept, old.drop_columns("hash")), old["hash"].to_numpy() % bins
                     )
-            for number in range(bins):
-                if (ours := wanted.read(number)) and (theirs := offered.read(number)):
-                    pairs, disputed = _choose(ours, theirs)
-                    self._pairs.add(pairs, self._bin_of(pairs["row"].to_numpy()))
-                    self.disputed += disputed
+            for number, pairs in enumerate(read_ahead(self._pairs_by_bin(wanted, offered))):
+                self._pairs.add(pairs, self._bin_of(pairs["row"].to_numpy()))
                 progress("Pairing", rows * (number + 1) // bins, rows)
+
+    def _pairs_by_bin(self, wanted: Bins, offered: Bins) -> Iterator[pa.RecordBatch]:
+        for number in range(len(self._bin_firsts)):
+            if (ours := wanted.read(number)) and (theirs := offered.read(number)):
+                pairs, disputed = _choose(ours, theirs)
+                self.disputed += disputed
+                yield pairs
 
     def of(self, part: Part) -> pa.RecordBatch | None:
         """Give the earlier answers to a part's rows, in their order."""

@@ -11,7 +11,7 @@ from minmoves.storage.packing import pack, unpack
 from minmoves.tables.plan import Spool
 from minmoves_solvers.codec.columns import group_positions
 
-HELD_BYTES = 64 << 20  # Beyond this, the rows go to a nameless file.
+HELD_BYTES = 32 << 20  # Beyond this, the rows go to a nameless file.
 
 
 class Bins:
