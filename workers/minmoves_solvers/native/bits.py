@@ -5,44 +5,31 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
 
-from minmoves_solvers.native.jit import inline
+from minmoves_solvers.native.jit import inline, instruction
 
 I1, I32, I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
 # On macOS the monotonic clock counts sleep, so a closed lid would use up a board's time.
 _CLOCK = getattr(time, "CLOCK_UPTIME_RAW", time.CLOCK_MONOTONIC)
 
 
-def instruction(signature: Any, emit: Callable[..., Any]) -> Any:
-    """A function for kernels whose body is the LLVM code that `emit(builder, *values)` writes."""
-
-    def typed(*_: Any) -> Any:
-        return signature, lambda _context, builder, _signature, values: emit(builder, *values)
-
-    # Numba reads an intrinsic's arity from its Python signature.
-    by_arity = (
-        lambda context: typed(),
-        lambda context, a: typed(),
-        lambda context, a, b: typed(),
-        lambda context, a, b, c: typed(),
-        lambda context, a, b, c, d: typed(),
-    )
-    return intrinsic(by_arity[len(signature.args)])
+def declared(builder: Any, prototype: Any, name: str) -> Any:
+    """Give a function of the C library or of LLVM, for an instruction to call."""
+    return builder.module.globals.get(name) or ir.Function(builder.module, prototype, name)
 
 
 def _emit_clock(builder: Any) -> Any:
-    timespec = cgutils.alloca_once(builder, ir.LiteralStructType([I64, I64]))
+    with builder.goto_entry_block():
+        timespec = builder.alloca(ir.LiteralStructType([I64, I64]))
     prototype = ir.FunctionType(I32, [I32, timespec.type])
-    clock_gettime = cgutils.get_or_insert_function(builder.module, prototype, "clock_gettime")
+    clock_gettime = declared(builder, prototype, "clock_gettime")
     builder.call(clock_gettime, [I32(_CLOCK), timespec])
-    seconds, nanoseconds = cgutils.unpack_tuple(builder, builder.load(timespec), 2)
+    seconds, nanoseconds = (builder.extract_value(builder.load(timespec), at) for at in (0, 1))
     return builder.add(builder.mul(seconds, I64(10**9)), nanoseconds)
 
 
-_UNARY = types.int64(types.int64)
-_BINARY = types.int64(types.int64, types.int64)
+_UNARY = "int -> int"
+_BINARY = "int, int -> int"
 
 popcount: Callable[[int], int] = instruction(_UNARY, lambda builder, word: builder.ctpop(word))
 # The position of the lowest set bit, or 64 if there is none.
@@ -66,7 +53,7 @@ smaller: Callable[[int, int], int] = instruction(
 larger: Callable[[int, int], int] = instruction(
     _BINARY, lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b)
 )
-now_ns: Callable[[], int] = instruction(types.int64(), _emit_clock)
+now_ns: Callable[[], int] = instruction("-> int", _emit_clock)
 
 
 @inline

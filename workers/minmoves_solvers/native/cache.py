@@ -6,9 +6,9 @@ source file and the processor, its content carries a checksum, and a lock admits
 """
 
 import hashlib
+import importlib.util
 import logging
 import os
-import pickle
 import sys
 import tempfile
 import time
@@ -17,12 +17,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-import numba
-from numba.core import compiler, registry, serialize
+import llvmlite
+import llvmlite.binding as llvm
 
 from minmoves_solvers import COMPILING, NO_LOCKS
+from minmoves_solvers.native.machine_code import MachineCode
 
 # This is called before any compilation. It may raise, to do without the kernel.
 before_compiling: ContextVar[Callable[[], None]] = ContextVar(
@@ -32,6 +32,7 @@ before_compiling: ContextVar[Callable[[], None]] = ContextVar(
 waits_for_others: ContextVar[bool] = ContextVar("waits", default=True)
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+_NUMBA_SETTINGS = ("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "OPT", "BOUNDSCHECK")
 _waits: list[float] = []
 
 
@@ -44,12 +45,10 @@ def seconds_spent() -> float:
     return sum(_waits)
 
 
-def load_or_build(
-    name: str, identity: str, signature: tuple[Any, ...], build: Callable[[tuple[Any, ...]], Any]
-) -> Any:
+def load_or_build(name: str, identity: str, build: Callable[[], bytes]) -> MachineCode:
     """Give the callable machine code of one entry kernel."""
     started_at = time.perf_counter()
-    key = hashlib.sha256(f"{_build_identity()}{identity}{signature}".encode()).hexdigest()[:24]
+    key = hashlib.sha256(f"{_build_identity()}{identity}".encode()).hexdigest()[:24]
     paths = [folder / f"{name}-{key}" for folder in _folders()]
     compiled = _load(paths)
     if compiled is None:
@@ -57,11 +56,12 @@ def load_or_build(
         with _first_writable_locked(paths) as path:
             compiled = _load(paths)  # another process may have built it while we waited
             if compiled is None:
-                compiled = build(signature)
+                compiled = build()
                 if path is not None:
                     _save(path, compiled)
+    code = MachineCode(compiled)
     _waits.append(time.perf_counter() - started_at)
-    return compiled.entry_point
+    return code
 
 
 @cache
@@ -69,9 +69,16 @@ def _build_identity() -> str:
     sources = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         sources.update(path.read_bytes())
-    processor = registry.cpu_target.target_context.codegen().magic_tuple()
-    checks_bounds = bool(numba.config.BOUNDSCHECK)
-    return repr((sources.hexdigest(), numba.__version__, sys.version, processor, checks_bounds))
+    # Numba's version is read from its file, because importing it is slow.
+    numba = importlib.util.find_spec("numba")
+    with suppress(OSError):
+        sources.update(Path(str(numba and numba.origin)).with_name("_version.py").read_bytes())
+    features = ""
+    with suppress(RuntimeError):  # Not every system tells them.
+        features = llvm.get_host_cpu_features().flatten()
+    processor = (llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
+    settings = [os.environ.get(f"NUMBA_{name}") for name in _NUMBA_SETTINGS]
+    return repr((sources.hexdigest(), llvmlite.__version__, sys.version, processor, settings))
 
 
 def _folders() -> list[Path]:
@@ -82,14 +89,13 @@ def _folders() -> list[Path]:
     return folders
 
 
-def _load(paths: list[Path]) -> Any:
+def _load(paths: list[Path]) -> bytes | None:
     for path in paths:
         with suppress(OSError), path.open("rb") as file:
             ours = _is_trusted(os.fstat(file.fileno()).st_uid, path.parent)
             checksum, payload = file.read(_CHECKSUM_BYTES), file.read()
             if ours and checksum == hashlib.sha256(payload).digest():
-                context = registry.cpu_target.target_context
-                return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+                return payload
     return None
 
 
@@ -101,8 +107,7 @@ def _is_trusted(owner: int, folder: Path) -> bool:
         return os.fstat(ours.fileno()).st_uid == owner
 
 
-def _save(path: Path, compiled: Any) -> None:
-    payload = serialize.dumps(compiled._reduce())
+def _save(path: Path, payload: bytes) -> None:
     with suppress(OSError):  # a full disk costs only another compilation
         path.unlink(missing_ok=True)
         with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644), "wb") as file:

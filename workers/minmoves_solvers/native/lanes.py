@@ -3,16 +3,13 @@
 The width is fixed, so a search visits the same states on every machine.
 """
 
-import operator
 from collections.abc import Callable
 from typing import Any, Protocol
 
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.typing.templates import ConcreteTemplate, infer_global
-from numba.extending import lower_builtin, models, register_model
 
-from minmoves_solvers.native.bits import I32, I64, instruction
+from minmoves_solvers.native.bits import I32, I64, declared
+from minmoves_solvers.native.jit import instruction
 
 WORDS = 4
 LANES = 64 * WORDS
@@ -31,32 +28,7 @@ class Lanes(Protocol):
     def __invert__(self) -> "Lanes": ...
 
 
-class LanesType(types.Type):  # type: ignore[misc]
-    pass
-
-
-lanes_type = LanesType("Lanes")
-_UNARY = lanes_type(lanes_type)
-_BINARY = lanes_type(lanes_type, lanes_type)
-_TEST = types.boolean(lanes_type)
-
-register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
-
-
-def _define_operator(emit: Callable[..., Any], signature: Any, *operators: Any) -> None:
-    for function in operators:
-        infer_global(function)(type("LanesOperator", (ConcreteTemplate,), {"cases": [signature]}))
-        lower_builtin(function, *signature.args)(
-            lambda _context, builder, _signature, values: emit(builder, *values)
-        )
-
-
-_define_operator(ir.IRBuilder.and_, _BINARY, operator.and_, operator.iand)
-_define_operator(ir.IRBuilder.or_, _BINARY, operator.or_, operator.ior)
-_define_operator(ir.IRBuilder.xor, _BINARY, operator.xor, operator.ixor)
-_define_operator(ir.IRBuilder.shl, _BINARY, operator.lshift)
-_define_operator(ir.IRBuilder.lshr, _BINARY, operator.rshift)
-_define_operator(ir.IRBuilder.not_, _UNARY, operator.invert)
+_BINARY, _TEST = "lanes, lanes -> lanes", "lanes -> bool"
 
 
 def _emit_repeat(builder: Any, word: Any) -> Any:
@@ -83,7 +55,7 @@ def _reduce(builder: Any, operation: str, vector: Any) -> Any:
     element = vector.type.element
     name = f"llvm.vector.reduce.{operation}.v{vector.type.count}i{element.width}"
     prototype = ir.FunctionType(element, [vector.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), [vector])
+    return builder.call(declared(builder, prototype, name), [vector])
 
 
 def _as_integers(builder: Any, vector: Any, bits: int) -> Any:
@@ -107,9 +79,9 @@ def _emit_magnitude_sum(builder: Any, vector: Any) -> Any:
     return builder.zext(_reduce(builder, "add", wide), I64)
 
 
-repeat: Callable[[int], Lanes] = instruction(lanes_type(types.int64), _emit_repeat)
+repeat: Callable[[int], Lanes] = instruction("int -> lanes", _emit_repeat)
 of_words: Callable[[int, int, int, int], Lanes] = instruction(
-    lanes_type(*[types.int64] * WORDS), _emit_gather
+    "int, int, int, int -> lanes", _emit_gather
 )
 any_set: Callable[[Lanes], bool] = instruction(
     _TEST, lambda builder, vector: builder.icmp_signed("!=", _reduce(builder, "or", vector), I64(0))
@@ -120,13 +92,13 @@ all_set: Callable[[Lanes], bool] = instruction(
 )
 # A bit for each word that is 0.
 zero_words: Callable[[Lanes], int] = instruction(
-    types.int64(lanes_type),
+    "lanes -> int",
     lambda builder, vector: builder.zext(
         builder.bitcast(builder.icmp_signed("==", vector, VECTOR(None)), ir.IntType(WORDS)), I64
     ),
 )
 word_at: Callable[[Lanes, int], int] = instruction(
-    types.int64(lanes_type, types.int64), ir.IRBuilder.extract_element
+    "lanes, int -> int", ir.IRBuilder.extract_element
 )
 
 # The same bits, taken as signed bytes or 16-bit numbers.
@@ -134,18 +106,14 @@ add_bytes: Callable[[Lanes, Lanes], Lanes] = _elementwise(ir.IRBuilder.add, 8)
 subtract_bytes: Callable[[Lanes, Lanes], Lanes] = _elementwise(ir.IRBuilder.sub, 8)
 add_shorts: Callable[[Lanes, Lanes], Lanes] = _elementwise(ir.IRBuilder.add, 16)
 subtract_shorts: Callable[[Lanes, Lanes], Lanes] = _elementwise(ir.IRBuilder.sub, 16)
-byte_magnitude_sum: Callable[[Lanes], int] = instruction(
-    types.int64(lanes_type), _emit_magnitude_sum
-)
+byte_magnitude_sum: Callable[[Lanes], int] = instruction("lanes -> int", _emit_magnitude_sum)
 larger_shorts: Callable[[Lanes, Lanes], Lanes] = _elementwise(
     lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b), 16
 )
 # A bit for each short that is at least the number.
-shorts_from: Callable[[Lanes, int], int] = instruction(
-    types.int64(lanes_type, types.int64), _emit_shorts_from
-)
+shorts_from: Callable[[Lanes, int], int] = instruction("lanes, int -> int", _emit_shorts_from)
 largest_short: Callable[[Lanes], int] = instruction(
-    types.int64(lanes_type),
+    "lanes -> int",
     lambda builder, vector: builder.sext(
         _reduce(builder, "smax", _as_integers(builder, vector, 16)), I64
     ),

@@ -4,12 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
 
-from minmoves_solvers.native.bits import I32, I64, instruction
-from minmoves_solvers.native.span import Ints, SpanType
-
-_WORDS = SpanType(types.int64)
+from minmoves_solvers.native.bits import I32, I64, declared
+from minmoves_solvers.native.jit import instruction
+from minmoves_solvers.native.span import Ints
 
 
 def _address(builder: Any, span: Any, index: Any) -> Any:
@@ -20,7 +18,7 @@ def _update(operation: str) -> Any:
     def emit(builder: Any, span: Any, index: Any, value: Any) -> Any:
         return builder.atomic_rmw(operation, _address(builder, span, index), value, "acq_rel")
 
-    return instruction(types.int64(_WORDS, types.int64, types.int64), emit)
+    return instruction("words, int, int -> int", emit)
 
 
 def _emit_claim(builder: Any, span: Any, index: Any, value: Any) -> Any:
@@ -30,14 +28,12 @@ def _emit_claim(builder: Any, span: Any, index: Any, value: Any) -> Any:
 
 
 def _emit_sleep(builder: Any, microseconds: Any) -> Any:
-    usleep = cgutils.get_or_insert_function(builder.module, ir.FunctionType(I32, [I32]), "usleep")
+    usleep = declared(builder, ir.FunctionType(I32, [I32]), "usleep")
     return builder.sext(builder.call(usleep, [builder.trunc(microseconds, I32)]), I64)
 
 
 def _emit_yield(builder: Any) -> Any:
-    function = cgutils.get_or_insert_function(
-        builder.module, ir.FunctionType(I32, []), "sched_yield"
-    )
+    function = declared(builder, ir.FunctionType(I32, []), "sched_yield")
     return builder.sext(builder.call(function, []), I64)
 
 
@@ -46,12 +42,10 @@ atomic_add: Callable[[Ints, int, int], int] = _update("add")
 atomic_or: Callable[[Ints, int, int], int] = _update("or")
 atomic_set: Callable[[Ints, int, int], int] = _update("xchg")
 atomic_get: Callable[[Ints, int], int] = instruction(
-    types.int64(_WORDS, types.int64),
+    "words, int -> int",
     lambda builder, span, index: builder.load_atomic(_address(builder, span, index), "acquire", 8),
 )
 # Adds 1, unless another thread has changed the value from the one given.
-atomic_claim: Callable[[Ints, int, int], bool] = instruction(
-    types.boolean(_WORDS, types.int64, types.int64), _emit_claim
-)
-sleep_microseconds: Callable[[int], int] = instruction(types.int64(types.int64), _emit_sleep)
-yield_core: Callable[[], int] = instruction(types.int64(), _emit_yield)
+atomic_claim: Callable[[Ints, int, int], bool] = instruction("words, int, int -> bool", _emit_claim)
+sleep_microseconds: Callable[[int], int] = instruction("int -> int", _emit_sleep)
+yield_core: Callable[[], int] = instruction("-> int", _emit_yield)
