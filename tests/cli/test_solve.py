@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import minmoves
-from minmoves.cli.progress import _Pace
+from minmoves.cli.progress import _Estimate
 from minmoves.formats import batches
 from minmoves.settings.job import Job
 from minmoves.settings.job_file import settings_in
@@ -323,10 +323,10 @@ def test_json_and_quiet():
 
 
 def test_no_estimate_is_made_from_the_time_spent_compiling():
-    pace = _Pace()
+    pace = _Estimate()
     assert [pace.describe("Compiling", done, 9) for done in (0, 3)] == ["0/9", "3/9"]
     assert pace.describe("Solving", 3, 9) == "3/9"
-    assert "left" in pace.describe("Solving", 4, 9)
+    assert pace.describe("Solving", 4, 9) == "4/9"  # One board is no sample.
 
 
 @pytest.mark.parametrize("command", ["", "solve", "grade", "generate", "judge", "judge validate"])
