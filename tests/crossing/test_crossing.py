@@ -16,6 +16,7 @@ from crossing.games import Game, boards_of, games
 from crossing.spellings import TABLE_FORMATS, WRITTEN, Spelling, saved, spellings
 from minmoves.formats.judge_problems import PROBLEMS
 from minmoves.formats.registry import FORMATS
+from minmoves_solvers.codec.pieces import RUN_FIGURES
 from support import cli, succeeds, write
 
 AWKWARD_NAMES = [
@@ -146,7 +147,10 @@ def check_updating(case, boards, path, rows):
     turned = saved(backwards, case.stored_as, "turned")
     assert cli("solve", turned, "-o", path, "--check", *case.flags()).code == 1
     succeeds("solve", turned, "-o", path, "--update", *case.flags())
-    assert rows_of(path) == rows[::-1], "an update changed a row"
+    # Copies of one board pair in order, so their figures stay where they were.
+    staying = dict.fromkeys(RUN_FIGURES if len(set(case.boards)) < len(rows) else ())
+    found, expected = ([row | staying for row in each] for each in (rows_of(path), rows[::-1]))
+    assert found == expected, "an update changed a row"
     assert cli("diff", path, "reused.csv").code == 0
 
 
