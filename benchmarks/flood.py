@@ -35,9 +35,11 @@ SETS = {
     "b18c6": 100,
     "floodtest": 100,
 }
+RANDOM = [("6x7", 5, 50_000), ("8x8", 6, 50_000), ("10x10", 6, 5000)]
+STRIPES = [(6, 64, 6), (8, 40, 8), (12, 40, 8)]  # They run diagonally, and mislead merging.
 JAVA = ("java", "-Xms6G", "-Xmx6G", "-XX:+UseParallelGC", "-jar")
 CENTRED = "floodtest"
-ROUNDS = 3
+ROUNDS = 5
 
 
 def flat_boards(path: Path) -> list[str]:
@@ -83,8 +85,14 @@ def rows(options: argparse.Namespace) -> Iterator[list[object]]:
     for name, count in (("b10c35", 1000), ("b24c6", 200)):  # beyond ColorFill
         Path("more.lines").write_text("\n".join(flat_boards(options.sets / f"{name}.txt")[:count]))
         yield compared(options, name, "more.lines")
-    generate("8x8.lines", "flood", "8x8", 20_000)
-    yield compared(options, "random 8x8, 6 colours", "8x8.lines")
+    for size, colours, count in RANDOM:
+        generate(f"{size}.lines", "flood", size, count, "--colors", colours)
+        yield compared(options, f"random {size}, {colours} colours", f"{size}.lines")
+    for height, width, colours in STRIPES:
+        lines = ("".join(str((2 * r + c) % colours) for c in range(width)) for r in range(height))
+        Path("stripes.csv").write_text(f"board\n{'/'.join(lines)}\n")
+        name = f"stripes {height}x{width}, {colours} colours"
+        yield compared(options, name, "stripes.csv", "--start", "center")
     yield compared(
         options, "99problems, in 1 GB", options.sets / "99problems", "--memory-limit", "1GB"
     )
@@ -98,5 +106,5 @@ if __name__ == "__main__":
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     with scratch_folder():
-        peers = ["ColorFill (s)", "Baseline (s)", "Times ColorFill", "Times baseline"]
+        peers = ["ColorFill (s)", "Baseline (s)", "Speed-up on ColorFill", "On the baseline"]
         print_table(["Set", "Boards", "minmoves (s)", *peers], rows(arguments))

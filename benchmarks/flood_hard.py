@@ -18,15 +18,17 @@ from common import (
 )
 
 BOARDS = 20
-# The side, the colours, and whether a baseline without merging could finish them.
+# The side, the colours, and whether a baseline without nogoods finishes them in good time.
 SIZES = [
     (30, 6, True),
     (22, 8, True),
-    (26, 8, False),
-    (28, 8, False),
-    (20, 10, False),
-    (40, 6, False),
+    (20, 10, True),
+    (28, 8, True),
+    (40, 6, True),
+    (32, 8, False),
     (46, 6, False),
+    (50, 6, False),
+    (56, 6, False),
 ]
 
 
@@ -38,9 +40,9 @@ def command(side: int, colours: int, count: int, *flags: object) -> tuple[object
 
 def proofs(baseline: Path | None) -> Iterator[list[object]]:
     for side, colours, is_compared in SIZES:
-        solve = command(side, colours, BOARDS)
+        solve = command(side, colours, BOARDS, "--threads", 1)
         theirs = solver_seconds(by(baseline, solve)) if baseline and is_compared else None
-        ours = solver_seconds((*solve, "--threads", 1))
+        ours = solver_seconds(solve)
         table = pq.read_table("out.parquet").to_pydict()
         figures = [table["status"].count("optimal"), ours, max(table["solve_ns"]) / 1e9]
         yield [f"{side}x{side}, {colours} colours", *figures, theirs, theirs and theirs / ours]
@@ -58,8 +60,14 @@ def gap(baseline: Path | None) -> Iterator[list[object]]:
         yield [name, *means, means[0] - means[1], pc.max(table["solve_ns"]).as_py() / 1e9]
 
 
+def largest(_baseline: Path | None) -> Iterator[list[object]]:
+    solver_seconds(command(64, 6, 4, "--time-limit", 300, "--threads", 1))
+    for row in pq.read_table("out.parquet").to_pylist():
+        yield [row["status"], row["length"], row["lower_bound"], row["solve_ns"] / 1e9]
+
+
 def threads(_baseline: Path | None) -> Iterator[list[object]]:
-    solve = command(40, 6, 2)
+    solve = command(50, 6, 2)
     for _ in range(3):
         times = []
         for count in (1, 2):
@@ -77,10 +85,11 @@ TABLES = {
             "Solver (s)",
             "Slowest (s)",
             "Baseline (s)",
-            "Times baseline",
+            "Speed-up",
         ],
     ),
     "gap": (gap, ["64x64, 6 colours, 10 s", "Mean length", "Mean bound", "Gap", "Slowest (s)"]),
+    "largest": (largest, ["64x64, 6 colours, 300 s", "Length", "Bound", "Solver (s)"]),
     "threads": (threads, ["One thread (s)", "Two (s)", "Ratio"]),
 }
 

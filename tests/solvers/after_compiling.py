@@ -19,5 +19,6 @@ with mock.patch.object(cache, "load_or_build", wraps=cache.load_or_build) as loa
         minmoves.steps("out.parquet")
     for puzzle, side in (("fridge", 11), ("flip", 9), ("flip", 19), ("lights-out:wrap", 12)):
         minmoves.solve_board(np.zeros((side, side), int), puzzle)
+    minmoves.solve(np.random.RandomState(1).randint(0, 7, (6, 26, 26)), "flood", engine="inline")
     minmoves.solve(["012/120/201"], "flood", labels="solutions")
 print(sorted(call.args[0] for call in load.call_args_list))

@@ -1,52 +1,14 @@
 import os
 import threading
-from functools import cache
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import minmoves
 import oracles
 from minmoves_solvers.core.crew import allowance, crew_of
 from minmoves_solvers.core.idle_cores import sharing
-from minmoves_solvers.puzzles.flood.search import layered, word
 from support import answers, random_cells, solve, write
-
-
-@st.composite
-def small_games(draw):
-    rows = draw(st.integers(1, 6))
-    cols = draw(st.integers(1, 20 // rows))
-    palette = draw(st.lists(st.integers(0, 35), min_size=1, max_size=6, unique=True))
-    cells = random_cells(draw(st.integers(0, 10**6)), 1, rows, cols, len(palette))[0]
-    start = draw(st.integers(0, rows - 1)), draw(st.integers(0, cols - 1))
-    return np.array(palette)[cells].tolist(), start
-
-
-@pytest.mark.parametrize("search", ["word", "layered"])
-@settings(max_examples=250)
-@given(game=small_games())
-def test_small_boards_match_breadth_first_search(search, game):
-    board, start = game
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(word, "MAX_CELLS", 64 if search == "word" else 0)
-        answer = minmoves.solve_board(board, "flood", start=start)
-    assert answer.status == "optimal"
-    assert answer.length == answer.lower_bound == len(answer.moves)
-    assert answer.length == oracles.fewest_floods(board, start)
-    assert oracles.wins("flood", board, answer.moves, start)
-
-
-@pytest.mark.parametrize(
-    ("rows", "cols", "colours"), [(8, 8, 6), (8, 8, 8), (4, 16, 5), (1, 64, 4), (64, 1, 4)]
-)
-def test_the_two_searches_agree(rows, cols, colours, monkeypatch):
-    boards = random_cells(1, 400, rows, cols, colours)
-    by_word = solve(boards, "flood", start="center")
-    monkeypatch.setattr(word, "MAX_CELLS", 0)
-    assert solve(boards, "flood", start="center")["length"] == by_word["length"]
 
 
 def test_enlarging_or_turning_a_board_keeps_its_length():
@@ -127,46 +89,6 @@ def test_a_node_limit_on_small_boards_never_gives_a_false_optimum():
     assert (limited["length"].to_numpy() >= exact).all()
 
 
-@cache
-def larger_games():
-    """Boards with their lengths by the plain oracle: wide enough for beams and passes."""
-    shapes = [(10, 10, 4, 30), (10, 10, 5, 12), (10, 10, 6, 3), (8, 9, 6, 20), (5, 14, 9, 12)]
-    boards = [b for *shape, n in shapes for b in random_cells(n, n, *shape).tolist()]
-    return boards, [oracles.fewest_floods_by_a_star(board) for board in boards]
-
-
-@settings(max_examples=60)
-@given(game=small_games())
-def test_the_two_oracles_agree(game):
-    assert oracles.fewest_floods_by_a_star(*game) == oracles.fewest_floods(*game)
-
-
-def weak(width=1, **changes):
-    """Good beams would hide an unsound refutation. This merges nearly all, so unions often win."""
-    tiny = {"trunk_up_to": 0, "first_moves": 0, "first_elite": 1, "exact_up_to": 0}
-    return layered.Schedule(**(tiny | {"least_width": width, "elite_a_width": 10**9} | changes))
-
-
-SCHEDULES = {
-    "usual": layered.Schedule(),
-    "weak": weak(),
-    "wide hulls": weak(2, near_reach=60, far_reach=150),
-    "climbing": weak(widest_gap=0),
-    "trunk and beams": weak(trunk_up_to=6, elite_a_width=100),
-}
-
-
-@pytest.mark.parametrize("schedule", [name for name in SCHEDULES if name != "usual"])
-def test_merging_never_changes_a_length(schedule, monkeypatch):
-    """Against the search with nothing merged, on more and larger boards than the oracle takes."""
-    for shape in [(400, 9, 9, 5), (60, 13, 14, 6), (100, 8, 9, 12), (8, 17, 17, 6)]:
-        boards = random_cells(7, *shape)
-        monkeypatch.setattr(layered, "SCHEDULE", layered.Schedule(exact_up_to=10**9))
-        exact = solve(boards, "flood")["length"]
-        monkeypatch.setattr(layered, "SCHEDULE", SCHEDULES[schedule])
-        assert solve(boards, "flood")["length"] == exact
-
-
 @pytest.mark.parametrize("node_limit", [0, 400_000])
 @pytest.mark.slow
 def test_threads_change_nothing(node_limit):
@@ -192,22 +114,6 @@ def test_a_helper_joins_a_long_search():
     with crew_of(0, 2, lambda _crew, _helper: joined.set()):
         assert joined.wait(30)
     allowance.reset(before)
-
-
-@pytest.mark.parametrize(
-    ("schedule", "node_limit"),
-    [*((name, 0) for name in SCHEDULES), ("weak", 1), ("weak", 300), ("climbing", 600)],
-)
-@pytest.mark.slow
-def test_larger_boards_match_the_oracle_or_enclose_it(schedule, node_limit, monkeypatch):
-    monkeypatch.setattr(layered, "SCHEDULE", SCHEDULES[schedule])
-    boards, lengths = larger_games()
-    rows = solve(boards, "flood", node_limit=node_limit).to_pylist()
-    assert ("bounded" in {row["status"] for row in rows}) == (node_limit > 0)
-    for board, length, row in zip(boards, lengths, rows, strict=True):
-        assert row["lower_bound"] <= length <= row["length"]
-        assert row["status"] == "bounded" or row["lower_bound"] == row["length"]
-        assert oracles.wins("flood", board, row["moves"])
 
 
 def test_the_first_beam_fits_the_least_memory_however_many_the_colours():

@@ -9,7 +9,7 @@ MAX_SIDE = 64  # a row fits a word
 STATUSES = ("optimal", "unsolvable", "bounded", "invalid", "failed")
 
 # Raised whenever a search changes, and recorded with its results.
-SOLVER_REVISION = 2
+SOLVER_REVISION = 3
 # Raised when a search is found to have been unsound: older proofs are then not taken over.
 OLDEST_SOUND_REVISION = 1
 

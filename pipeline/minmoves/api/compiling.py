@@ -8,7 +8,7 @@ from minmoves_solvers.codec.group import Group
 from minmoves_solvers.codec.pieces import LABEL_SCHEMA
 from minmoves_solvers.core.limits import Limits
 from minmoves_solvers.puzzles.registry import PUZZLES, find_puzzle
-from minmoves_solvers.puzzles.searches import search_of
+from minmoves_solvers.puzzles.searches import compile_rare_kernels, search_of
 from minmoves_solvers.shard import Shard
 
 
@@ -17,6 +17,7 @@ def compile_everything() -> None:
     names = ["lights-out:wrap" if name == "buttons" else name for name in PUZZLES]
     labels, rows = tuple(LABEL_SCHEMA.names), np.arange(2)
     for puzzle in filter(None, map(find_puzzle, names)):
+        compile_rare_kernels(puzzle)
         for shape in search_of(puzzle).SHAPES_TO_COMPILE:
             cells = np.zeros((2, *shape), np.uint8)
             cells[1, :, ::2] = 1  # a won board would need neither labels nor a certificate

@@ -56,6 +56,10 @@ class Boards(NamedTuple):
         total, rows, cols = cells.shape
         return cls(total, rows, cols, view(cells), view(starts))
 
+    def only(self, index: int) -> "Boards":
+        cells = self.cells.array.reshape(self.total, self.rows, self.cols)
+        return Boards.of(cells[index : index + 1], self.starts.array[index : index + 1])
+
 
 class Results(NamedTuple):
     outcome: Ints
@@ -81,6 +85,10 @@ class Results(NamedTuple):
 
     def take(self, indices: NDArray[np.integer]) -> "Results":
         return Results(*(view(column[indices]) for column in self._columns()))
+
+    def only(self, index: int) -> "Results":
+        """View one board's results, so that writing to them writes here."""
+        return Results(*(view(column[index]) for column in self._columns()))
 
     def put(self, indices: NDArray[np.integer], others: "Results") -> None:
         for column, values in zip(self._columns(), others._columns(), strict=True):

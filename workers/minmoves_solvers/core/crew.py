@@ -31,7 +31,7 @@ Crew: TypeAlias = Ints
 
 
 @contextmanager
-def crew_of(threads: int, most: int, help_out: Callable[[Crew, int], None]) -> Iterator[Crew]:
+def crew_of(threads: int, most: int, help_out: Callable[[Crew, int], object]) -> Iterator[Crew]:
     """Start helpers, which each call `help_out` with their own number, from 1.
 
     With 0 threads there are as many as the allowance has, and there are never more than `most`.

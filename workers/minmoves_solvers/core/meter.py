@@ -97,6 +97,11 @@ def halt(meter: Meter, verdict: int) -> None:
 
 
 @inline
+def verdict_of(meter: Meter) -> int:
+    return meter.counters[_VERDICT]
+
+
+@inline
 def is_halted(meter: Meter) -> bool:
     return meter.counters[_VERDICT] != PENDING
 
@@ -131,7 +136,7 @@ def pause_board(meter: Meter, results: Results, index: int) -> None:
 def end_board(meter: Meter, results: Results, index: int, length: int, lower_bound: int) -> None:
     """Record a search's result. A length of -1 means proven unsolvable.
 
-    This is the one place where a searched board is called optimal: its bounds must meet.
+    A board that has its own clock is called optimal only here, and only if its bounds meet.
     """
     counters = meter.counters
     if length >= 0:
@@ -156,3 +161,22 @@ def spread_time(meter: Meter, results: Results, total: int, started_at: int) -> 
     each, remainder = elapsed // total, elapsed % total
     for index in range(total):
         results.solve_ns[index] = each + (index < remainder)
+
+
+@inline
+def is_slice_over(meter: Meter, started_at: int, boards_begun: int) -> bool:
+    """Say whether a batch whose boards share one clock should begin no more."""
+    elapsed = now_ns() - started_at if boards_begun else 0
+    return meter.cancelled[0] != 0 or meter.counters[_SPENT_NS] + elapsed >= meter.slice_ns
+
+
+@kernel
+def spread_time_by_nodes(meter: Meter, results: Results, total: int, started_at: int) -> None:
+    """Divide a batch's time among boards that were searched side by side."""
+    elapsed, nodes = now_ns() - started_at, 1
+    meter.counters[_SPENT_NS] += elapsed
+    for index in range(total):
+        nodes += results.nodes[index]
+    each = elapsed / nodes
+    for index in range(total):
+        results.solve_ns[index] = int(each * results.nodes[index]) + (results.nodes[index] > 0)

@@ -36,6 +36,10 @@ popcount: Callable[[int], int] = instruction(_UNARY, lambda builder, word: build
 lowest_bit: Callable[[int], int] = instruction(
     _UNARY, lambda builder, word: builder.cttz(word, I1(0))
 )
+# The position of the highest set bit, or -1 if there is none.
+highest_bit: Callable[[int], int] = instruction(
+    _UNARY, lambda builder, word: builder.sub(I64(63), builder.ctlz(word, I1(0)))
+)
 reverse_bits: Callable[[int], int] = instruction(
     _UNARY, lambda builder, word: builder.bitreverse(word)
 )

@@ -44,6 +44,24 @@ def _emit_shorts_from(builder: Any, vector: Any, least: Any) -> Any:
     return builder.zext(builder.bitcast(reached, ir.IntType(SHORTS)), I64)
 
 
+def _emit_repeat_byte(builder: Any, number: Any) -> Any:
+    kind = ir.VectorType(ir.IntType(8), LANES // 8)
+    one = builder.insert_element(kind(None), builder.trunc(number, kind.element), I32(0))
+    return builder.bitcast(
+        builder.shuffle_vector(one, one, ir.VectorType(I32, kind.count)(None)), VECTOR
+    )
+
+
+def _compare_bytes(builder: Any, relation: str, vector: Any, number: Any) -> Any:
+    both = (_as_integers(builder, each, 8) for each in (vector, _emit_repeat_byte(builder, number)))
+    return builder.zext(builder.bitcast(builder.icmp_signed(relation, *both), I32), I64)
+
+
+def _emit_byte_sum(builder: Any, vector: Any) -> Any:
+    wide = builder.zext(_as_integers(builder, vector, 8), ir.VectorType(I64, LANES // 8))
+    return _reduce(builder, "add", wide)
+
+
 def _emit_gather(builder: Any, *words: Any) -> Any:
     vector = VECTOR(None)
     for place, word in enumerate(words):
@@ -97,6 +115,22 @@ zero_words: Callable[[Lanes], int] = instruction(
         builder.bitcast(builder.icmp_signed("==", vector, VECTOR(None)), ir.IntType(WORDS)), I64
     ),
 )
+# All ones in each word that is 0, and zeros in the others.
+where_zero: Callable[[Lanes], Lanes] = instruction(
+    "lanes -> lanes",
+    lambda builder, vector: builder.sext(builder.icmp_signed("==", vector, VECTOR(None)), VECTOR),
+)
+add_words: Callable[[Lanes, Lanes], Lanes] = instruction(_BINARY, ir.IRBuilder.add)
+word_sum: Callable[[Lanes], int] = instruction(
+    "lanes -> int", lambda builder, vector: _reduce(builder, "add", vector)
+)
+# Each word becomes the number of its bits that are set.
+bit_counts: Callable[[Lanes], Lanes] = instruction(
+    "lanes -> lanes",
+    lambda builder, vector: builder.call(
+        declared(builder, ir.FunctionType(VECTOR, [VECTOR]), f"llvm.ctpop.v{WORDS}i64"), [vector]
+    ),
+)
 word_at: Callable[[Lanes, int], int] = instruction(
     "lanes, int -> int", ir.IRBuilder.extract_element
 )
@@ -104,6 +138,20 @@ word_at: Callable[[Lanes, int], int] = instruction(
 # The same bits, taken as signed bytes or 16-bit numbers.
 add_bytes: Callable[[Lanes, Lanes], Lanes] = _elementwise(ir.IRBuilder.add, 8)
 subtract_bytes: Callable[[Lanes, Lanes], Lanes] = _elementwise(ir.IRBuilder.sub, 8)
+smaller_bytes: Callable[[Lanes, Lanes], Lanes] = _elementwise(
+    lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b), 8
+)
+repeat_byte: Callable[[int], Lanes] = instruction("int -> lanes", _emit_repeat_byte)
+# These give a bit for each byte that is not 0, and for each that is above the number.
+nonzero_bytes: Callable[[Lanes], int] = instruction(
+    "lanes -> int", lambda builder, vector: _compare_bytes(builder, "!=", vector, I64(0))
+)
+bytes_above: Callable[[Lanes, int], int] = instruction(
+    "lanes, int -> int",
+    lambda builder, vector, number: _compare_bytes(builder, ">", vector, number),
+)
+# This one takes the bytes as unsigned.
+byte_sum: Callable[[Lanes], int] = instruction("lanes -> int", _emit_byte_sum)
 add_shorts: Callable[[Lanes, Lanes], Lanes] = _elementwise(ir.IRBuilder.add, 16)
 subtract_shorts: Callable[[Lanes, Lanes], Lanes] = _elementwise(ir.IRBuilder.sub, 16)
 byte_magnitude_sum: Callable[[Lanes], int] = instruction("lanes -> int", _emit_magnitude_sum)

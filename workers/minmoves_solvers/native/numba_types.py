@@ -145,5 +145,6 @@ SPAN_OPERATIONS = {
     "as_shorts": _vectors_as(types.int16),
     "as_bytes": _vectors_as(types.int8),
     "local_vectors": _local(lanes_type),
+    "local_int32s": _local(types.int32),
     "local_ints": _local(types.int64),
 }

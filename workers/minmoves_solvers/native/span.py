@@ -75,3 +75,4 @@ as_bytes: Callable[[Vectors], Ints] = _operation("as_bytes")
 # These give a kernel zeroed room of its own, of a constant size. A short one lives in registers.
 local_vectors: Callable[[int], Vectors] = _operation("local_vectors")
 local_ints: Callable[[int], Ints] = _operation("local_ints")
+local_int32s: Callable[[int], Ints] = _operation("local_int32s")

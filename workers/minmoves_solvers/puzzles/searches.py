@@ -11,7 +11,7 @@ from minmoves_solvers.puzzles.puzzle import Puzzle
 
 
 class Search(Protocol):
-    SHAPES_TO_COMPILE: tuple[tuple[int, int], ...]  # between them, these reach all of its kernels
+    SHAPES_TO_COMPILE: tuple[tuple[int, int], ...]  # between them, these reach its usual kernels
 
     def solve(self, puzzle: Puzzle, boards: Boards, meter: Meter, results: Results) -> None:
         """Fill in the results of as many boards as the meter allows."""
@@ -22,6 +22,12 @@ class Search(Protocol):
 
 def search_of(puzzle: Puzzle) -> Search:
     return cast(Search, importlib.import_module(puzzle.search))
+
+
+def compile_rare_kernels(puzzle: Puzzle) -> None:
+    """Some searches have kernels that no plain board reaches, and a function that does."""
+    if use_them := getattr(search_of(puzzle), "compile_rare_kernels", None):
+        use_them(puzzle)
 
 
 def labeller_of(puzzle: Puzzle) -> Callable[..., list[Labels]]:

@@ -27,11 +27,13 @@ from minmoves_solvers.puzzles.flood.search.workspace import (
     CUT,
     EFFORT,
     IDLE,
-    NOTES_IDLE_MOVES,
+    IS_FOR_CERTIFICATE,
     Scratch,
     Workspace,
     state_of,
 )
+
+_MOST_COLOURS_TRIED = 8  # With more, trying each as the last move costs more than it cuts.
 
 
 @kernel
@@ -77,7 +79,9 @@ def expand_block(
             scratch.playing[
                 scratch.queued_colours[queued]
             ] |= ~wanted  # spare lanes repeat the first
-        passed, counted = play_and_bound(graph, size, scratch, wanted, allowance)
+        # A certificate's checker knows only the plain relaxed game.
+        ends_really = size.colours <= _MOST_COLOURS_TRIED and not work.counters[IS_FOR_CERTIFICATE]
+        passed, counted = play_and_bound(graph, size, scratch, wanted, allowance, ends_really)
         count = lanes_set(passed)
         row = atomic_add(work.counters, CHILD_COUNT, count)
         if count == 0 or row + count > work.capacity:
@@ -129,7 +133,7 @@ def _note_moves(
     for colour in range(colours):
         scratch.useful[colour] = useful = scratch.useful[colour] & in_use
         moves, colours_used = moves + lanes_set(useful), colours_used + any_set(useful)
-        if work.counters[NOTES_IDLE_MOVES]:  # A certificate needs them.
+        if work.counters[IS_FOR_CERTIFICATE]:  # It needs the idle moves too.
             for part in range(WORDS):
                 idle = word_at(in_use ^ useful, part)
                 while idle:

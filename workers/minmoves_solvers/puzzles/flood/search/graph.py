@@ -102,20 +102,27 @@ class Survey(NamedTuple):
 
 
 @kernel
-def build_graph(board: Ints, start: int, survey: Survey, graph: Graph) -> Size:
-    """It has no regions if holes cut a cell off from the start."""
+def find_graph(board: Ints, start: int, survey: Survey, graph: Graph) -> Size:
+    """Find the regions and link them. There are none if holes cut a cell off from the start."""
     regions = _find_regions(board, start, survey)
     if regions == 0:
         return Size(0, 0, 0)
     size = Size(regions, _name_colours(board, regions, survey, graph), (regions + 63) >> 6)
     _link_regions(size, survey, graph)
+    return size
+
+
+@kernel
+def build_graph(board: Ints, start: int, survey: Survey, graph: Graph) -> Size:
+    """Find the graph, and add what the layered search needs to know of each colour."""
+    size = find_graph(board, start, survey, graph)
     for colour in range(size.colours):
         if graph.palette[colour] == graph.goal:
             for word in range(size.words):
                 graph.halo_bits[colour * size.words + word] = 0
     _list_by_colour(size, graph.member_bits, graph.members)
     _list_by_colour(size, graph.halo_bits, graph.halo)
-    graph.earliest_finish[0] = regions
+    graph.earliest_finish[0] = size.regions
     for colour in range(size.colours):
         furthest = graph.members.items[graph.members.starts[colour]]
         graph.earliest_finish[0] = smaller(graph.earliest_finish[0], furthest)

@@ -14,7 +14,15 @@ import numpy as np
 
 from minmoves_solvers.core.batch import PENDING, Boards, Results, moves_of
 from minmoves_solvers.core.crew import Crew, await_a_step
-from minmoves_solvers.core.meter import Meter, begin_board, end_board, is_halted, set_exempt
+from minmoves_solvers.core.meter import (
+    Meter,
+    begin_board,
+    end_board,
+    is_halted,
+    nodes_left,
+    pause_board,
+    set_exempt,
+)
 from minmoves_solvers.core.numbers import Depth
 from minmoves_solvers.native.bits import larger, low_bits, popcount, smaller
 from minmoves_solvers.native.jit import entry, inline, kernel
@@ -33,8 +41,11 @@ from minmoves_solvers.puzzles.flood.search.moves import finish_colours, replay, 
 from minmoves_solvers.puzzles.flood.search.steps import take_part
 from minmoves_solvers.puzzles.flood.search.workspace import (
     COLOUR_BITS,
+    COLOURS,
+    FREE_MOVES,
     LAST_NODE,
     MOST_REPLAYS,
+    REGIONS,
     WIDEST_FIRST_BEAM,
     WIN,
     Layer,
@@ -58,9 +69,13 @@ class Schedule(NamedTuple):
     near_reach: int = 20  # in hundredths of the moves left: the growth of the elite's hulls
     far_reach: int = 45  # and those of the rest
     widest_gap: Depth = 4  # with bounds further apart, smaller budgets are refuted first
+    most_nodes: int = 150_000  # After a beam or a pass that ends beyond these, nogoods take over.
+    gap_without_merging: Depth = 10  # `_unions_mislead` explains this.
+    only_width: int = 0  # If set, there is just one beam, of this width.
 
 
 SCHEDULE = Schedule()
+_EVERY_CHILD = 1 << 40
 
 
 class Paths(NamedTuple):
@@ -86,6 +101,13 @@ class Standing(NamedTuple):
     lower: Depth  # none is shorter
     trunk: Layer  # the last exact layer, from which every beam and pass sets out
     kept_stop: int
+
+
+class Descent(NamedTuple):
+    budget: Depth
+    width: int  # A pass has 0.
+    elite: int
+    least_nodes_left: int  # A pass that takes the meter below this is abandoned for the nogoods.
 
 
 @entry
@@ -121,53 +143,94 @@ def solve_layered(
             end_board(meter, results, index, -1, 0)
             continue
         moves, work.counters[LAST_NODE] = moves_of(results, index), 1
-        paid, length = replay(
-            graph, size, paths.paid, 0, state_of(work, size, 0), paths.flooded, moves
-        )
-        best = lower = 0
         free = size.colours - popcount(without_free_move(graph, size)) + (graph.goal >= 0)
+        work.counters[REGIONS], work.counters[COLOURS], work.counters[FREE_MOVES] = (
+            size.regions,
+            size.colours,
+            free,
+        )
+        # An earlier search may have left a solution, which must not be overwritten, and a bound.
+        known = most_moves[index] + 1 if most_moves[index] >= 0 else results.length[index]
+        root, opening = state_of(work, size, 0), paths.moves if results.length[index] else moves
+        paid, length = replay(graph, size, paths.paid, 0, root, paths.flooded, opening)
+        best = lower = 0
         if paid < 0:
             context = Context(graph, size, work, scratch, crew, meter)
-            goal = NO_SOLUTION if most_moves[index] < 0 else most_moves[index] + 1 - free
-            best, lower = _search(context, schedule, paths, moves, goal)
+            best, lower = (
+                known - free if known else NO_SOLUTION,
+                larger(results.lower_bound[index] - free, 1),
+            )
+            best, lower = _search(
+                context, schedule, paths, moves, best, lower, most_moves[index] >= 0
+            )
             length = best + free
-        end_board(meter, results, index, length, length - (best - lower))
+        if lower == best or is_halted(meter):
+            end_board(meter, results, index, length, length - (best - lower))
+        else:
+            results.length[index], results.lower_bound[index] = length, lower + free
+            pause_board(meter, results, index)
 
 
 @kernel
 def _search(
-    context: Context, schedule: Schedule, paths: Paths, moves: Ints, goal: Depth
+    context: Context,
+    schedule: Schedule,
+    paths: Paths,
+    moves: Ints,
+    known: Depth,
+    proven: Depth,
+    only_decides: bool,
 ) -> tuple[Depth, Depth]:
-    """The depth of the best solution found, and a depth that none can beat.
+    """Give the depth of the best solution, and a depth that none can beat.
 
-    With a goal, only a solution that is shorter counts, and any will do.
+    Only a solution that is shorter than `known` counts. With `only_decides`, any such will do.
     """
     for left in range(context.size.regions + 1):
         context.work.nodes.last_kept[left] = -1
-    now = Standing(goal, 1, Layer(0, 1, 0), 1)
+    now, meter = Standing(known, proven, Layer(0, 1, 0), 1), context.meter
     first_width = smaller(
         schedule.first_moves // larger(context.size.colours - 1, 1), WIDEST_FIRST_BEAM
     )
     first_width = larger(first_width, schedule.least_width)
-    width, elite, is_climbing = 0, schedule.first_elite, False
-    set_exempt(context.meter, goal == NO_SOLUTION)  # so there is always a solution to give
-    while now.lower < now.best and not is_halted(context.meter):
+    first_width = schedule.only_width if schedule.only_width else first_width
+    width, elite, nodes_before = 0, schedule.first_elite, nodes_left(meter)
+    is_climbing = is_exact = False
+    set_exempt(meter, known == NO_SOLUTION)  # So there is always a solution to give.
+    while now.lower < now.best and not is_halted(meter):
         wider, before = 4 * width if width else first_width, now
         # While the bounds are far apart, a better solution is likelier, and worth wider beams.
         widest = (3 if is_climbing else 1) * 100 * elite // schedule.elite_a_width
         is_beam = wider > 0 and (width == 0 or wider <= widest)
         budget = now.lower if is_climbing and not is_beam else now.best - 1
         width = wider if is_beam else width
-        now = _descend(context, schedule, paths, moves, now, budget, width if is_beam else 0, elite)
-        set_exempt(context.meter, False)
+        descent = Descent(
+            budget,
+            width if is_beam else 0,
+            _EVERY_CHILD if is_exact else elite,
+            -_EVERY_CHILD if is_beam else nodes_before - 3 * schedule.most_nodes,
+        )
+        now = _descend(context, schedule, paths, moves, now, descent)
+        is_exact |= wider == first_width and is_beam and _unions_mislead(schedule, now)
+        set_exempt(meter, False)
         assert now.best != NO_SOLUTION, "the first beam ran out of room"
-        if now.best < goal != NO_SOLUTION:
+        if only_decides and now.best < known:
             return now.best, now.best
+        if schedule.only_width or nodes_before - nodes_left(meter) > schedule.most_nodes:
+            break
         if not is_beam and now.lower <= budget < now.best == before.best:
-            elite *= schedule.elite_growth  # a union won, where no real game did
+            elite *= schedule.elite_growth  # A union won, where no real game did.
         if not is_beam:
-            is_climbing = goal == NO_SOLUTION and now.best - now.lower > schedule.widest_gap
+            is_climbing = not only_decides and now.best - now.lower > schedule.widest_gap
     return now.best, smaller(now.lower, now.best)
+
+
+@inline
+def _unions_mislead(schedule: Schedule, first: Standing) -> bool:
+    """A union plays much like the relaxed game. Where that is far too quick, as on long stripes,
+    nearly every union wins and each pass would be in vain. So passes then merge nothing.
+    """
+    gap = first.best - first.lower
+    return gap >= schedule.gap_without_merging and 3 * gap > first.best
 
 
 @kernel
@@ -177,11 +240,10 @@ def _descend(
     paths: Paths,
     moves: Ints,
     now: Standing,
-    budget: Depth,
-    width: int,
-    elite: int,
+    descent: Descent,
 ) -> Standing:
-    """Go down from the trunk layer by layer: as a beam of some width, or with 0 as a pass."""
+    """Go down from the trunk layer by layer, as a beam or as a pass."""
+    budget, width, elite, least_nodes_left = descent
     work, size, meter, children = context.work, context.size, context.meter, context.work.children
     best, lower, trunk, kept_stop = now
     layer, stop, is_beam = trunk, kept_stop, width > 0
@@ -192,7 +254,7 @@ def _descend(
 
         # Step 1. Expand the layer, and replay whatever wins.
         count, wins, least = expand(context, layer, left)
-        if is_halted(meter):
+        if is_halted(meter) or nodes_left(meter) < least_nodes_left:
             return Standing(best, lower, trunk, kept_stop)
         lower = larger(lower, smaller(unseen, depth + least if count + wins else unseen))
         unseen = smaller(unseen, depth) if wins else unseen

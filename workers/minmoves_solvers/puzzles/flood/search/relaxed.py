@@ -1,7 +1,8 @@
 """Moves, the lower bound, the score and the hull, for a whole block of states at once.
 
 The bound, an idea of Aaron and Simon Puchert's, counts the paid moves of a relaxed game in which
-a paid move plays every colour at once. No real game is shorter.
+a paid move plays every colour at once. No real game is shorter. If only one move of the allowance
+is left, it has to be a real one: near the end there are few ways to go, and one must serve all.
 """
 
 from typing import NamedTuple
@@ -10,8 +11,8 @@ from minmoves_solvers.core.numbers import Colour, Depth, Region
 from minmoves_solvers.native.bits import smaller
 from minmoves_solvers.native.jit import inline, kernel
 from minmoves_solvers.native.lanes import Lanes, all_set, any_set, repeat
-from minmoves_solvers.native.span import Vectors, skip
-from minmoves_solvers.puzzles.flood.search.graph import QUAD, Graph, Lists, Size
+from minmoves_solvers.native.span import Vectors, local_ints, local_vectors, skip
+from minmoves_solvers.puzzles.flood.search.graph import MAX_COLOURS, QUAD, Graph, Lists, Size
 from minmoves_solvers.puzzles.flood.search.workspace import Scratch
 
 BOUND_SHIFT = 32  # in the word that follows a child's state; below it is the count for its score
@@ -40,7 +41,7 @@ def find_useful_colours(graph: Graph, size: Size, exposed: Vectors, useful: Vect
 
 @kernel
 def play_and_bound(
-    graph: Graph, size: Size, scratch: Scratch, wanted: Lanes, allowance: Depth
+    graph: Graph, size: Size, scratch: Scratch, wanted: Lanes, allowance: Depth, ends_really: bool
 ) -> tuple[Lanes, int]:
     """Make each lane's move from `parents` into `children`, then play the relaxed game.
 
@@ -70,13 +71,50 @@ def play_and_bound(
         if size.words > _ROUGH_SCORE_WORDS or moves & 1 == 0:
             counted += size.regions - band.first
             _count(now, band, digits, counted)
-        band = _grow(graph, now, after, band)
-        now, after, moves = after, now, moves + 1
-        carry, digit = ~won, BOUND_SHIFT
+        carry, digit, moves = ~won, BOUND_SHIFT, moves + 1
         while moves >> (digit - BOUND_SHIFT):
             digits[digit], carry, digit = digits[digit] ^ carry, digits[digit] & carry, digit + 1
-        band, won, unfinished = _play_free_moves(graph, scratch, unfinished, now, band)
+        if ends_really and moves == allowance:
+            won |= _won_by_one_move(graph, size, scratch, unfinished, now, after, band)
+        else:
+            band = _grow(graph, now, after, band)
+            now, after = after, now
+            band, won, unfinished = _play_free_moves(graph, scratch, unfinished, now, band)
     return wanted & won, counted
+
+
+@inline
+def _won_by_one_move(
+    graph: Graph,
+    size: Size,
+    scratch: Scratch,
+    unfinished: int,
+    now: Vectors,
+    after: Vectors,
+    band: Band,
+) -> Lanes:
+    """Try each colour in turn. Before the band, `after` must be exposed in every lane."""
+    listed, finished, won = local_ints(MAX_COLOURS), local_vectors(MAX_COLOURS), repeat(0)
+    for place in range(unfinished):
+        listed[place] = scratch.unfinished[place]
+        finished[place] = scratch.finished[listed[place]]
+    members, grown = graph.members, Band(band.first, graph.reach[band.stop])
+    for colour in range(size.colours):
+        position, stop = members.starts[colour], members.starts[colour + 1]
+        if members.items[position] < graph.back[band.first]:
+            continue
+        for region in range(band.first, size.regions):
+            after[region] = now[region]
+        while position < stop and members.items[position] >= graph.back[band.first]:
+            region, position = members.items[position], position + 1
+            for at in range(graph.quads_from[region], graph.quads_from[region + 1]):
+                for side in range(1, QUAD):
+                    after[graph.quads[QUAD * at + side]] |= now[region]
+        for place in range(unfinished):
+            scratch.unfinished[place] = listed[place]
+            scratch.finished[listed[place]] = finished[place]
+        won |= _play_free_moves(graph, scratch, unfinished, after, grown)[1]
+    return won
 
 
 @kernel

@@ -19,7 +19,7 @@ MOST_REPLAYS = 16  # a layer can have thousands of wins, nearly all false
 WIDEST_FIRST_BEAM = 128
 
 # The workspace's counters. Those that all threads add to have a cache line each.
-CHILD_COUNT, EFFORT, STAMP, NOTES_IDLE_MOVES, LAST_NODE, POSTED_STEP, _COUNTERS = (
+CHILD_COUNT, EFFORT, STAMP, IS_FOR_CERTIFICATE, LAST_NODE, POSTED_STEP, _COUNTERS = (
     0,
     8,
     16,
@@ -28,6 +28,11 @@ CHILD_COUNT, EFFORT, STAMP, NOTES_IDLE_MOVES, LAST_NODE, POSTED_STEP, _COUNTERS 
     24,
     40,
 )
+REGIONS, COLOURS, FREE_MOVES = (
+    19,
+    20,
+    21,
+)  # These are of the last board, for the search that follows.
 _NODES_A_CHILD, _EDGES_A_NODE = 6, 10
 _LEAST_CAPACITY = WIDEST_FIRST_BEAM * MAX_COLOURS + 2 * LANES  # the first beam must always fit
 
