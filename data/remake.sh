@@ -28,6 +28,8 @@ picture() {
 }
 picture press lights-out:press=knight 01010/10001/00100/10001/01010
 picture near flood:near=hex 001/012/122
+picture triangle flood:near=triangle 00122/01112
+picture free flood:free 010/212
 picture wrap lights-out:wrap 1101/1000/0000/1000
 picture states lights-out:states=3 010/111/010
 picture goal lights-out:goal=1 101/000/101

@@ -85,7 +85,7 @@ def test_the_readme():
     assert pq.read_table("build/answers.parquet").select(reference.column_names) == reference
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/variants.md"])
 def test_python_examples(page):
     (example,) = blocks(page, "python")
     assert finished(sys.executable, "-c", example).err == ""

@@ -7,6 +7,8 @@ import numpy as np
 
 
 def reached(stencil, wraps, board, cell):
+    if stencil == "triangle":
+        stencil = "010/101/000" if sum(divmod(cell, len(board[0]))) % 2 else "000/101/010"
     rows, cols, lines = len(board), len(board[0]), stencil.split("/")
     found = set()
     for down, right in product(range(len(lines)), range(len(lines[0]))):
@@ -80,3 +82,38 @@ def flood_labels(board, stencil, wraps, goal, start=0):
             for colour in colours - {state[start]}:
                 following[played(state, colour), colour if first is None else first] += number
         ways, length = following, length + 1
+
+
+def free_labels(board, stencil, wraps, goal):
+    """Any area may take any colour, even one that the board lacks. Solutions are not counted."""
+    cells = tuple(value for row in board for value in row)
+    touching = [reached(stencil, wraps, board, cell) for cell in range(len(cells))]
+    colours = {*cells, goal, 35} - {-1, None} if len(cells) <= 6 else {*cells, goal} - {-1, None}
+
+    def moves_from(state):
+        seen = set()
+        for first in range(len(state)):
+            if state[first] >= 0 and first not in seen:
+                area = [first]
+                for cell in area:
+                    area += [
+                        a for a in touching[cell] if a not in area and state[a] == state[first]
+                    ]
+                seen.update(area)
+                for colour in colours - {state[first]}:
+                    after = tuple(colour if at in area else own for at, own in enumerate(state))
+                    yield first * 36 + colour, after
+
+    def is_won(state):
+        values = set(state) - {-1}
+        return len(values) <= 1 and (goal is None or values <= {goal})
+
+    layer, seen, length = {cells: set()}, {cells}, 0  # Each state has the moves that lead to it.
+    while not any(map(is_won, layer)):
+        following = {}
+        for state, firsts in layer.items():
+            for move, after in moves_from(state):
+                if after not in seen:
+                    following.setdefault(after, set()).update(firsts or {move})
+        layer, seen, length = following, seen | set(following), length + 1
+    return length, None, sorted({move for state in filter(is_won, layer) for move in layer[state]})

@@ -6,7 +6,7 @@ from functools import cache
 from hypothesis import strategies as st
 
 from minmoves_solvers.puzzles.registry import PUZZLES
-from variant_oracles import flood_labels, press_labels, reached
+from variant_oracles import flood_labels, free_labels, press_labels, reached
 
 HOLE = -1
 STENCILS = {
@@ -19,10 +19,11 @@ STENCILS = {
 # A new option fails here until it has values, and `Game` knows what they mean.
 OPTION_VALUES = {
     "press": list(STENCILS),
-    "near": ["plus", "square", "hex"],
+    "free": [""],
+    "near": ["plus", "square", "hex", "triangle"],
     "wrap": [""],
     "states": ["2", "3"],
-    "goal": ["0", "1", "2", "b", "a whole board"],
+    "goal": ["0", "1", "2", "b", "any", "a whole board"],
     "holes": ["#", "_"],
 }
 SHAPES = [(2, 3), (3, 2), (2, 2), (1, 4), (3, 1)]
@@ -51,13 +52,29 @@ class Game:
         return self.base == "flood"
 
     @property
+    def is_free(self):
+        return self.option("free") is not None
+
+    @property
     def values(self):
         return 3 if self.is_flood else int(self.option("states", 2))
 
     @property
     def goal(self):
         """The values of the goal, which are one or a whole board's."""
-        return [int(symbol, 36) for symbol in self.option("goal", "").replace("/", "")]
+        return [
+            int(symbol, 36)
+            for symbol in self.option("goal", "").replace("any", "").replace("/", "")
+        ]
+
+    @property
+    def stencil(self):
+        name = self.option("near") or self.option("press", "plus")
+        return STENCILS.get(name, name)
+
+    @property
+    def ends_on_any_value(self):
+        return self.base == "flip" or self.option("goal") == "any"
 
     def rows(self, board):
         cols = self.shape[1]
@@ -73,8 +90,7 @@ class Game:
                 if row == at // self.shape[1] or col == at % self.shape[1]
             )
             return {at for at in lines if board[at] != HOLE}
-        stencil = STENCILS[self.option("near") or self.option("press", "plus")]
-        return reached(stencil, self.option("wrap") is not None, self.rows(board), cell)
+        return reached(self.stencil, self.option("wrap") is not None, self.rows(board), cell)
 
     def effects(self, board):
         if self.base == "buttons":
@@ -83,7 +99,9 @@ class Game:
 
     def won_boards(self, board):
         ends = (
-            [[value] for value in range(self.values)] if self.base == "flip" else [self.goal or [0]]
+            [[value] for value in range(self.values)]
+            if self.ends_on_any_value
+            else [self.goal or [0]]
         )
         return [
             [HOLE if own == HOLE else end[at % len(end)] for at, own in enumerate(board)]
@@ -94,11 +112,12 @@ class Game:
         cells = list(board)
         for move in moves:
             if self.is_flood:
-                area = [self.start]
+                first, colour = divmod(move, 36) if self.is_free else (self.start, move)
+                area = [first]
                 for cell in area:
-                    alike = (at for at in self.reach(board, cell) if cells[at] == cells[self.start])
+                    alike = (at for at in self.reach(board, cell) if cells[at] == cells[first])
                     area += [at for at in alike if at not in area]
-                cells = [move if at in area else value for at, value in enumerate(cells)]
+                cells = [colour if at in area else value for at, value in enumerate(cells)]
             else:
                 for at in self.effects(board)[move]:
                     cells[at] = (cells[at] + 1) % self.values
@@ -107,7 +126,7 @@ class Game:
     def is_won(self, board):
         if not self.is_flood:
             return list(board) in self.won_boards(board)
-        return set(board) - {HOLE} == set(self.goal or [board[self.start]])
+        return set(board) - {HOLE} == set(self.goal or [max(board)])
 
     def labels(self, board):
         """The fewest moves or None, the number of solutions, and the best first moves."""
@@ -118,18 +137,24 @@ class Game:
 def _labels(game, board):
     if not game.is_flood:
         return press_labels(board, game.effects(board), game.values, game.won_boards(board))
-    stencil, wraps = STENCILS[game.option("near", "plus")], game.option("wrap") is not None
-    return flood_labels(game.rows(board), stencil, wraps, next(iter(game.goal), None), game.start)
+    rules = (game.stencil, game.option("wrap") is not None, next(iter(game.goal), None))
+    if game.is_free:
+        return free_labels(game.rows(board), *rules)
+    return flood_labels(game.rows(board), *rules, game.start)
 
 
 @st.composite
 def games(draw, *, has_any_start=True):
-    base = draw(st.sampled_from([*PUZZLES, "flood"]))
+    base = draw(st.sampled_from([*PUZZLES, "flood", "flood"]))
     rows, cols = shape = draw(st.sampled_from(SHAPES))
     names = [name for name in PUZZLES[base].options if draw(st.booleans())]
     options = {name: draw(st.sampled_from(OPTION_VALUES[name])) for name in names}
     goal, states = options.pop("goal", None), int(options.get("states", 2))
-    if goal == "a whole board" and base not in ("flood", "flip"):
+    if options.get("near") == "triangle" and shape != (2, 2):
+        options.pop("wrap", None)  # Triangles wrap only if both sides are even.
+    if goal == "any" and base != "flip":
+        options["goal"] = goal
+    elif goal == "a whole board" and base not in ("flood", "flip"):
         row = st.text("012"[:states], min_size=cols, max_size=cols)
         options["goal"] = "/".join(draw(st.lists(row, min_size=rows, max_size=rows)))
     elif goal and len(goal) == 1 and base != "flip" and (base == "flood" or int(goal, 36) < states):

@@ -173,6 +173,7 @@ def written_moves(case, style, moves):
     return {
         "cell": str(moves),
         "row-col": str(pairs),
+        "triples": str([(*divmod(move // 36, cols), move % 36) for move in moves]),
         "column-major": str([col * rows + row for row, col in pairs]),
         "grid": str(case.game.rows([moves.count(cell) for cell in range(rows * cols)])),
     }[style]
@@ -180,10 +181,11 @@ def written_moves(case, style, moves):
 
 def check_grade(case, path, rows, style):
     style = "cell" if case.game.is_flood or case.game.buttons else style
+    written_as = "triples" if case.game.is_free and len(rows) % 2 else style
     replies = [
         "This board is unsolvable."
         if row["moves"] is None
-        else f"Answer: {written_moves(case, style, row['moves'])}"
+        else f"Answer: {written_moves(case, written_as, row['moves'])}"
         for row in rows
     ]
     answers = {"id": [row["id"] for row in rows][::-1], "moves": replies[::-1]}
@@ -204,6 +206,19 @@ def check_play_and_show(case, path, row):
 
 @pytest.mark.slow
 @given(cases(), st.sampled_from(["cell", "row-col", "column-major", "grid"]))
+@example(
+    Case(
+        Game("flood", (), (3, 2)),
+        Spelling("turned tensor", "", ()),
+        [(2, 2, 0, 1, 1, 1), (0, 2, 2, 2, 1, 1)],
+        [],
+        (),
+        False,
+        "parquet",
+        "out/",
+    ),
+    "cell",
+)
 @example(
     Case(
         Game("flood", (), (2, 3)),

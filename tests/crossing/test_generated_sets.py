@@ -33,7 +33,7 @@ def rules_of(game, board, order):
     if game.is_flood:
         solid = [0] * len(board)
         touching = [{place[at] for at in game.reach(solid, cell) - {cell}} for cell in order]
-        return place[game.start], touching
+        return None if game.is_free else place[game.start], touching
     presses = {
         frozenset(place[at] for at in cells) for cells in game.effects(board).values() if cells
     }
@@ -51,7 +51,7 @@ def twins(other, board, game):
     if game.is_flood:
         kept = [goal for goal in game.goal if goal < game.values]
         renamings = [p for p in permutations(range(game.values)) if all(p[g] == g for g in kept)]
-    elif game.base == "flip":
+    elif game.ends_on_any_value:
         renamings = [np.roll(range(game.values), shift).tolist() for shift in range(game.values)]
     found = set()
     for turn in turns(other.shape):
@@ -97,7 +97,7 @@ def test_a_set_is_what_brute_force_finds(game, data):
     options |= {"colors": game.values} if game.is_flood else {}
     options |= {"like": table_of(game, [layout])}
     options |= {"exclude": [table_of(other, [board]) for other, board in excluded]}
-    if not fitting:
+    if not fitting:  # That includes `unique` where solutions are not counted.
         with pytest.raises(minmoves.UsageError):
             minmoves.generate(game.name, all=True, **options)
         return

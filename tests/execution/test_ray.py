@@ -175,7 +175,7 @@ def test_a_board_that_crashes_its_second_proof_is_named_and_the_rest_are_proven(
     write("out.parquet", results)
     environment = {"PYTHONPATH": str(TESTS / "faults"), "POISON": results["board"][1].as_py()}
     command = ("verify", "out.parquet", "--minimal", "--engine", "ray", "--workers", 2, "--json")
-    outcome = finished(*command, environment=environment, code=1)
+    outcome = finished(*MINMOVES, *command, environment=environment, code=1)
     assert "row 1: not checked, as its worker died on each of 3 tries" in outcome.err + outcome.out
     assert '"confirmed": 6' in outcome.out
 

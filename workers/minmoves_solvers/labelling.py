@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from minmoves_solvers.codec.columns import is_among, to_mask
 from minmoves_solvers.codec.group import Group
-from minmoves_solvers.codec.pieces import LABEL_SCHEMA, UNLABELLED
+from minmoves_solvers.codec.pieces import LABEL_SCHEMA, UNCOUNTED, UNLABELLED
 from minmoves_solvers.core.batch import Labels, Positions
 from minmoves_solvers.core.limits import Limits
 from minmoves_solvers.puzzles.searches import labeller_of
@@ -33,10 +33,14 @@ def with_labels(
         )
         for at, own in zip(searched, found, strict=True):
             labels[at] = own
-    is_struck = np.zeros(len(piece), bool)
+    is_struck, messages = np.zeros(len(piece), bool), piece["message"]
     for name in wanted:
+        if name == "solutions" and not group.puzzle.counts_solutions:
+            piece = piece.append_column(name, pa.nulls(len(piece), pa.int64()))
+            messages = pc.if_else(pa.array(is_optimal), UNCOUNTED, messages)
+            continue
         column = pa.array([getattr(own, name) for own in labels], LABEL_SCHEMA.field(name).type)
         is_struck |= is_optimal & to_mask(column.is_null())
         piece = piece.append_column(name, column)
-    messages = pc.if_else(pa.array(is_struck), UNLABELLED, piece["message"])
+    messages = pc.if_else(pa.array(is_struck), UNLABELLED, messages)
     return piece.set_column(piece.schema.get_field_index("message"), "message", messages)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from minmoves_solvers.codec.columns import is_among, to_mask
-from minmoves_solvers.codec.pieces import UNLABELLED, joined_pieces
+from minmoves_solvers.codec.pieces import joined_pieces
 from minmoves_solvers.shard import Report, Shard
 
 CHECKING_NODES = 50_000  # This takes a millisecond or two.
@@ -80,7 +80,7 @@ class ReusingShard(Shard):
         labels = {name: pc.coalesce(own[name], found[name]) for name in self.labels}
         is_struck = np.any([to_mask(label.is_null()) for label in labels.values()], axis=0)
         is_struck &= is_among(own["status"], "optimal")
-        message = pc.if_else(is_struck, UNLABELLED, pa.scalar(None, pa.string()))
+        message = pc.if_else(is_struck, found["message"], pa.scalar(None, pa.string()))
         labelled = with_columns(own, message=message, **labels)
         return replace(report, piece=joined_pieces([piece.filter(~lacks), labelled]))
 

@@ -15,6 +15,7 @@ from minmoves_solvers.shard import Shard
 def compile_everything() -> None:
     # Buttons are no game until they are wired; any variant reaches the same kernels.
     names = ["lights-out:wrap" if name == "buttons" else name for name in PUZZLES]
+    names.append("flood:free")
     labels, rows = tuple(LABEL_SCHEMA.names), np.arange(2)
     for puzzle in filter(None, map(find_puzzle, names)):
         compile_rare_kernels(puzzle)

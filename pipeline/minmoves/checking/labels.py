@@ -48,13 +48,17 @@ def _of_best_moves(
     count, has_best = len(results), to_mask(results["best_moves"].is_valid())
     best_row, best = _by_row(results["best_moves"])
     move_row, moves = _by_row(results["moves"])
+    first_places = np.searchsorted(move_row, np.arange(count))
+    has_moves = np.bincount(move_row, minlength=count) > 0
     is_off, commutes = np.zeros(count, bool), np.zeros(count, bool)
     for group in decoded.groups:
         own_row, own = _by_row(group.rows_of(results["best_moves"]))
         is_off[group.positions[own_row[is_illegal(group, own)]]] = True
-        commutes[group.positions] = group.puzzle.move_kind is not MoveKind.COLOUR and (
-            not group.puzzle.usual_colours
-        )
+        commutes[group.positions] = group.puzzle.move_kind in (MoveKind.CELL, MoveKind.BUTTON)
+        playing = group.subset(has_moves[group.positions])
+        playing = playing.subset(~is_illegal(group, moves[first_places[playing.positions]]))
+        places = first_places[playing.positions]
+        moves[places] = group.puzzle.as_we_write(playing.cells, moves[places])
     is_off[best_row[1:][(np.diff(best) <= 0) & (np.diff(best_row) == 0)]] = True
 
     # Presses may come in any order, so each of them could be the first.

@@ -24,16 +24,22 @@ from minmoves_solvers.puzzles.registry import PUZZLES
 
 _BAR_WIDTH = 40
 _MOST_BARS = 30
+_TRIANGLE_SIDES = ("/\\", "\\/")
 _VARIANTS = [
     (
         "press=P",
         "plus, x, square, hex, knight, or a stencil of 0 and 1",
         "lights-out:press=010/101/010",
     ),
-    ("near=P", "Which cells touch: plus, square or hex", "flood:near=hex"),
+    ("free", "Flood-It in which a move recolours any area, as in KAMI", "flood:free"),
+    ("near=P", "Which cells touch: plus, square, hex or triangle", "flood:near=hex"),
     ("wrap", "Opposite edges meet", "flip:wrap"),
     ("states=K", "A press adds 1 modulo K, from 2 to 10", "lights-out:states=3,wrap"),
-    ("goal=G", "The value, or the whole board, to end on", "fridge:goal=1"),
+    (
+        "goal=G",
+        "The value or the whole board to end on, or any for all cells equal",
+        "fridge:goal=1",
+    ),
     ("holes=C", "The symbol of what is no cell", "flood:holes=#"),
 ]
 
@@ -225,12 +231,12 @@ def _frame_text(story: Storyboard, frame: Frame) -> Text:
     for row, (values, marks) in enumerate(
         zip(frame.cells.tolist(), frame.marked.tolist(), strict=True)
     ):
-        text.append("\n" + " " * (3 * row // 2 * story.is_hexagonal))
-        for value, is_marked in zip(values, marks, strict=True):
+        text.append("\n" + " " * (3 * row // 2 * (story.tiling == "hex")))
+        for col, (value, is_marked) in enumerate(zip(values, marks, strict=True)):
             ink, paper = Color.from_rgb(*story.ink_on(value)), Color.from_rgb(*story.colours[value])
             style = Style(color=ink, bgcolor=paper)
+            is_triangle = story.tiling == "triangle" and value != HOLE
+            sides = "[]" if is_marked else _TRIANGLE_SIDES[(row + col) % 2] if is_triangle else "  "
             symbol = printable(story.symbols[value])
-            text.append(
-                f"[{symbol}]" if is_marked else f" {symbol} ", None if value == HOLE else style
-            )
+            text.append(sides[0] + symbol + sides[1], None if value == HOLE else style)
     return text

@@ -82,7 +82,7 @@ class _Fit:
 
     def _misfit(self, layout: str) -> InputError | None:
         read = sized.boards if layout == "sized" else sized.board_with_start
-        if layout == "sized-start" and self._puzzle and not self._puzzle.has_start:
+        if layout == "sized-start" and self._puzzle and not self._puzzle.usual_colours:
             return self._source.error(f"{self._puzzle.name} has no start cell")
         try:
             list(islice(read(self._source, self._reading), SAMPLED_LINES // MAX_SIDE))

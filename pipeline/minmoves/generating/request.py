@@ -34,6 +34,8 @@ class Request:
             puzzle.usual_colours and 1 <= self.options.colors <= puzzle.states
         ):
             raise UsageError("--colors is for flood only, and goes from 1 to 36")
+        if self.options.unique and not puzzle.counts_solutions:
+            raise UsageError(f"--unique cannot be met: {puzzle.name} does not count its solutions")
         if self.options.balanced and (self.options.length is None or self.options.count is None):
             raise UsageError("--balanced needs --length and --count")
         if misfit := puzzle.misfit(*self.shape):

@@ -21,7 +21,7 @@ from minmoves_solvers.core.wording import counted
 
 # Counted in nodes and cells rather than seconds, so that giving up is the same on every machine.
 _PATIENCE = 1 << 29
-_NODES_AN_EFFORT = 3  # leaves a margin, so that a changed search still meets every old request
+_NODES_AN_EFFORT = 12  # This leaves a margin, so that a new search meets every old request.
 _EFFORT_OF_COUNTING = 100  # a board's solutions, as a multiple of solving it
 _EFFORT_TO_REMEMBER = 200  # what it costs to look a board up among those seen
 

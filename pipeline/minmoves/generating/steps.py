@@ -25,7 +25,7 @@ from minmoves.tables.plan import Plan
 from minmoves.tables.results import completed, own_labels, planned_results, results_of
 from minmoves_solvers.codec.columns import is_among, lists_of, offsets_of, unpack_lists
 from minmoves_solvers.codec.decoding import decode
-from minmoves_solvers.codec.pieces import LABEL_SCHEMA, RESULT_SCHEMA, make_piece
+from minmoves_solvers.codec.pieces import LABEL_SCHEMA, RESULT_SCHEMA, UNLABELLED, make_piece
 from minmoves_solvers.codec.spelling import spelled
 
 _CELLS_A_BATCH = 1 << 22
@@ -63,7 +63,7 @@ class Steps:
                     if self.scheduler.labels:
                         steps = labelled(self.scheduler, steps, steps)
                     self.positions += len(steps)
-                    self.unlabelled += len(steps) - steps["message"].null_count
+                    self.unlabelled += int(is_among(steps["message"], UNLABELLED).sum())
                     yield steps
                 self.passed_over += int((~is_among(block["status"], "optimal")).sum())
                 self.progress("Stepping", first + len(block), plan.rows)

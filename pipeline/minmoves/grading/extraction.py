@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+from minmoves.checking.triples import triples_in
+
 CLAIMS = ("unsolvable", "impossible")
 SEPARATORS = re.compile(r"""[\[\](){}"',;\s>\N{RIGHTWARDS ARROW}]+""")
 _TAG = re.compile(r"(</?answer>)", re.IGNORECASE)
@@ -26,7 +28,7 @@ _A_CLAIM = re.compile(
     r"(?:is (?:unsolvable|impossible(?: to solve)?|not solvable)|has no solution|cannot be solved)"
     r"|(?:there is )?no solution(?: exists)?|unsolvable|impossible)"
 )
-_ONE_MOVE = re.compile(r"\w+|[\[(]\s*[0-9]+[,\s]+[0-9]+\s*[\])]")
+_ONE_MOVE = re.compile(r"\w+|[\[(]\s*[0-9]+[,\s]+[0-9]+(?:[,\s]+\S+)?\s*[\])]")
 _DECORATION = " \t\r\n*`$._!"
 _LONGEST_DRAWN_ROW = 400  # characters
 
@@ -38,6 +40,7 @@ class Vocabulary:
     words: Set[str] = frozenset()  # the names of colours, in lower case
     symbols: Set[str] = frozenset()  # likewise
     shapes: Set[tuple[int, int]] = frozenset()
+    has_triples: bool = False  # A move may then be a row, a column and a colour.
 
 
 def answer_in(reply: str, vocabulary: Vocabulary, *, takes_grids: bool = False) -> str:
@@ -68,6 +71,8 @@ class _Reader:
         text = _TEX.sub("", _ARROW.sub(",", _moves_of_object(text))).strip(_DECORATION)
         if len(text) < 80 and _A_CLAIM.fullmatch(text.lower()):
             return CLAIMS[0]
+        if self.vocabulary.has_triples and triples_in(text):
+            return text
         if self.is_drawn(text):
             return text if self.takes_grids else None
         tokens = list(filter(None, SEPARATORS.split(text.lower())))

@@ -22,6 +22,8 @@ from minmoves_solvers.codec.decoding import decode
 from minmoves_solvers.codec.palettes import words_in
 from minmoves_solvers.codec.pieces import RESULT_SCHEMA
 from minmoves_solvers.core.wording import counted
+from minmoves_solvers.puzzles.puzzle import MoveKind
+from minmoves_solvers.puzzles.registry import find_puzzle
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +46,7 @@ class Reference:
     def of(cls, results: Input, grading: Grading) -> "Reference":
         key = None if loosely(grading.key or "") == "none" else grading.key or "id"
         keys, chosen, id_types, columns = [], [np.zeros(0, bool)], set(), list[str]()
-        words, symbols, shapes = set[str](), set[str](), set[tuple[int, int]]()
-        has_keys = False
+        vocabulary, has_keys = Vocabulary(), False
         for first, batch in read_results(results):
             columns = batch.schema.names
             id_types.add(ids_of(batch, first).type)
@@ -55,13 +56,7 @@ class Reference:
                 raise UsageError(f"--key: in {results}, {no_column(columns, key)}")
             keys.append(as_text(batch[name] if name else pa.nulls(len(batch))))
             has_keys |= name is not None
-            words.update(w for text in _texts(batch, "palette") for w in words_in(text))
-            if grading.extract:
-                symbols.update(*_texts(batch, "symbols"))
-                for group in decode(batch).groups:
-                    shapes.add(group.shape)
-                    if group.puzzle.usual_colours:
-                        symbols.update(group.puzzle.alphabets[0][: group.highest_value() + 1])
+            vocabulary = with_words_of(batch, vocabulary, extracts=grading.extract)
         is_chosen = np.concatenate(chosen)
         if grading.where and not is_chosen.any():
             raise UsageError(f"--where: no row of {results} has {list_names(grading.where)}")
@@ -71,7 +66,7 @@ class Reference:
             pa.chunked_array(keys, pa.string()) if has_keys else None,
             is_chosen,
             id_types.pop() if len(id_types) == 1 else pa.string(),
-            Vocabulary(words, symbols, shapes),
+            vocabulary,
             columns,
         )
 
@@ -157,6 +152,21 @@ def ids_of(results: pa.RecordBatch, first: int) -> pa.Array:
     """Give the results' own ids, or else their row numbers."""
     name = find_column(results.schema.names, "id")
     return plain(results[name]) if name else pa.array(np.arange(first, first + len(results)))
+
+
+def with_words_of(results: pa.RecordBatch, known: Vocabulary, *, extracts: bool) -> Vocabulary:
+    """Add what these boards say about how an answer may look."""
+    words = {word for text in _texts(results, "palette") for word in words_in(text)}
+    symbols, shapes = set(known.symbols), set(known.shapes)
+    if extracts:
+        symbols.update(*_texts(results, "symbols"))
+        for group in decode(results).groups:
+            shapes.add(group.shape)
+            if group.puzzle.usual_colours:
+                symbols.update(group.puzzle.alphabets[0][: group.highest_value() + 1])
+    puzzles = filter(None, map(find_puzzle, distinct_text(results["puzzle"])[0]))
+    has_triples = known.has_triples or any(p.move_kind is MoveKind.AREA for p in puzzles)
+    return Vocabulary({*known.words, *words}, symbols, shapes, has_triples)
 
 
 def _texts(batch: pa.RecordBatch, name: str) -> list[str]:

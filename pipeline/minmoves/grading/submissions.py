@@ -128,7 +128,8 @@ def answers_in(batch: pa.RecordBatch, grading: Grading, vocabulary: Vocabulary) 
     if not holds_number_lists(written):
         readings = _other_readings(written, is_malformed, to_mask(moves.is_valid()))
     is_claim = pa.array(to_mask(moves.is_null()) & ~is_malformed, mask=is_absent)
-    text = as_text(written if takes_grids or vocabulary.words else pa.nulls(len(batch)))
+    is_text_needed = takes_grids or vocabulary.words or vocabulary.has_triples
+    text = as_text(written if is_text_needed else pa.nulls(len(batch)))
     return pa.record_batch({"is_claim": is_claim, "moves": moves, "text": text} | readings)
 
 

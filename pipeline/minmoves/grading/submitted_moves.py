@@ -1,4 +1,4 @@
-"""What someone else's moves mean on a board: colours, cells, rows and columns, or a press grid."""
+"""What someone else's moves mean on a board: colours, cells, pairs, triples or a press grid."""
 
 from dataclasses import replace
 
@@ -7,6 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from minmoves.checking.triples import ILLEGAL, colour_names, move_of, triples_in
+from minmoves.formats.as_text import as_text
 from minmoves.grading.extraction import SEPARATORS
 from minmoves.settings.commands import Convention
 from minmoves_solvers.codec.columns import (
@@ -23,8 +25,6 @@ from minmoves_solvers.codec.palettes import words_in
 from minmoves_solvers.puzzles.options import HOLE
 from minmoves_solvers.puzzles.puzzle import MoveKind
 
-_ILLEGAL = -1
-
 
 def moves_played(
     answers: pa.RecordBatch, group: Group, results: pa.RecordBatch, convention: Convention
@@ -34,11 +34,34 @@ def moves_played(
         if "palette" not in results.schema.names:
             return spelled
         return pc.coalesce(_colours_named(answers, group.rows_of(results["palette"])), spelled)
+    if group.puzzle.move_kind is MoveKind.AREA:
+        return pc.coalesce(_triples(answers, group, results, convention.base), answers["moves"])
     if group.puzzle.move_kind is MoveKind.BUTTON:
         convention = replace(convention, moves="cell")
     if convention.moves == "grid":
         return _cells_of_grids(answers["text"], group)
     return _cells_pressed(answers, group.shape, convention)
+
+
+def _triples(answers: pa.RecordBatch, group: Group, results: pa.RecordBatch, base: int) -> pa.Array:
+    symbols, palettes = (
+        as_text(group.rows_of(results[name])).fill_null("").to_pylist()
+        if name in results.schema.names
+        else [""] * len(answers)
+        for name in ("symbols", "palette")
+    )
+    names = {
+        pair: colour_names(group.puzzle, pair[0], words_in(pair[1]))
+        for pair in set(zip(symbols, palettes, strict=True))
+    }
+    found = map(triples_in, answers["text"].fill_null("").to_pylist())
+    moves = [
+        None
+        if triples is None
+        else [move_of(each, group.puzzle, group.shape, names[pair], base) for each in triples]
+        for triples, pair in zip(found, zip(symbols, palettes, strict=True), strict=True)
+    ]
+    return pa.array(moves, answers["moves"].type)
 
 
 def _colours_named(answers: pa.RecordBatch, palettes: pa.Array) -> pa.Array:
@@ -84,7 +107,7 @@ def _cells_pressed(
         numbers, (rows, cols) = numbers - convention.base, shape
         if convention.moves == "column-major":
             is_inside = (numbers >= 0) & (numbers < rows * cols)
-            numbers = np.where(is_inside, numbers % rows * cols + numbers // rows, _ILLEGAL)
+            numbers = np.where(is_inside, numbers % rows * cols + numbers // rows, ILLEGAL)
         cells = lists_of(offsets, numbers.astype(np.int16), to_mask(cells.is_null()))
     if convention.moves is not None or answers["pairs"].null_count == len(answers):
         return cells
@@ -101,7 +124,7 @@ def _cells_of_pairs(lists: pa.Array, shape: tuple[int, int], convention: Convent
     offsets, numbers = _unpacked(pc.if_else(pa.array(is_even), lists, None))
     pairs = numbers.reshape(-1, 2) - convention.base
     is_inside = ((pairs >= 0) & (pairs < shape)).all(axis=1)
-    cells = np.where(is_inside, pairs[:, 0] * shape[1] + pairs[:, 1], _ILLEGAL)
+    cells = np.where(is_inside, pairs[:, 0] * shape[1] + pairs[:, 1], ILLEGAL)
     return lists_of(offsets // 2, cells.astype(np.int16), ~is_even)
 
 

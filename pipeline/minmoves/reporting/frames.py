@@ -42,7 +42,7 @@ class Storyboard:
     symbols: str
     colours: list[Rgb]
     legend: dict[int, str]  # each value that is shown, with its word if it has one
-    is_hexagonal: bool
+    tiling: looks.Tiling
     is_proven: bool
 
     def ink_on(self, value: int) -> Rgb:
@@ -74,7 +74,7 @@ def tell(result: pa.RecordBatch, where: str) -> Storyboard:
         legend={
             value: words[value] if value < len(words) else "" for value in shown if value != HOLE
         },
-        is_hexagonal=looks.is_hexagonal(puzzle),
+        tiling=looks.tiling_of(puzzle),
         headline=f"{puzzle.name} {rows}x{cols}: {_verdict(result, status)}",
         frames=frames,
         note=note,
@@ -104,7 +104,8 @@ def _verdict(result: pa.RecordBatch, status: str) -> str:
 
 def _reason(group: Group, symbols: str) -> tuple[list[Frame], str]:
     if (cut_off := group.puzzle.is_cut_off(Positions(group.cells, group.starts))) is not None:
-        note = "Holes cut the marked cells off from the start."
+        note = "Holes cut" if group.puzzle.holes else "The board's shape cuts"
+        note += " the marked cells off from the start."
         return [Frame("the reason", group.cells[0], cut_off[0] != 0)], note
     invariants, cells = checked_invariants(group.puzzle, *group.shape), group.cells[0]
     weights, states = invariants[reasons_unsolvable(group)[0]], group.puzzle.states

@@ -2,13 +2,17 @@
 
 from functools import cache
 from itertools import product
+from typing import Literal
 
 import numpy as np
 
-from minmoves_solvers.puzzles.options import steps_of
+from minmoves_solvers.puzzles.options import TRIANGLE, steps_of
 from minmoves_solvers.puzzles.puzzle import MoveKind, Puzzle
 
 Rgb = tuple[int, int, int]
+# Each row of hexagons lies half a cell further right than the one above. A triangle points up if
+# its row and column add up to an even number.
+Tiling = Literal["square", "hex", "triangle"]
 
 # This is Okabe and Ito's colour-blind-safe set.
 _PALETTE = [
@@ -27,6 +31,7 @@ _BY_SYMBOLS = {"wb": _WHITE_AND_BLACK, "bw": _WHITE_AND_BLACK[::-1]}
 MARKS_MEAN = {
     MoveKind.COLOUR: "The start cell is marked.",
     MoveKind.CELL: "Each marked cell is the one just pressed, as row,column from 0.",
+    MoveKind.AREA: "Each marked cell is in the area just recoloured, as row,column from 0.",
     MoveKind.BUTTON: "A move is a button's number, from 0.",
 }
 
@@ -38,9 +43,11 @@ def colours_of(puzzle: Puzzle, symbols: str) -> list[Rgb]:
     return _BY_SYMBOLS.get(symbols.lower(), _OFF_AND_ON)
 
 
-def is_hexagonal(puzzle: Puzzle) -> bool:
-    """Say whether each row is best drawn half a cell further right than the one above."""
-    return set(puzzle.neighbourhood or ()) - {(0, 0)} == set(steps_of("hex")) - {(0, 0)}
+def tiling_of(puzzle: Puzzle) -> Tiling:
+    if getattr(puzzle, "near", None) == TRIANGLE:
+        return "triangle"
+    is_hexagonal = set(puzzle.neighbourhood or ()) - {(0, 0)} == set(steps_of("hex")) - {(0, 0)}
+    return "hex" if is_hexagonal else "square"
 
 
 def describe_move(puzzle: Puzzle, move: int, cols: int, symbols: str) -> str:
@@ -48,11 +55,16 @@ def describe_move(puzzle: Puzzle, move: int, cols: int, symbols: str) -> str:
         return f"play {symbols[move]}"
     if puzzle.move_kind is MoveKind.CELL:
         return f"press {move // cols},{move % cols}"
+    if puzzle.move_kind is MoveKind.AREA:
+        cell, colour = divmod(move, puzzle.states)
+        return f"play {symbols[colour]} at {cell // cols},{cell % cols}"
     return f"button {move}"
 
 
 def marked_cell(puzzle: Puzzle, move: int | None, start: int) -> int | None:
     """Say which cell a picture marks after this move, or before any."""
+    if puzzle.move_kind is MoveKind.AREA and move is not None:
+        return move // puzzle.states
     return {MoveKind.COLOUR: start, MoveKind.CELL: move}.get(puzzle.move_kind)
 
 

@@ -2,12 +2,13 @@
 
 import math
 import textwrap
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from minmoves.reporting.frames import Frame, Storyboard
+from minmoves.reporting.looks import Tiling
 from minmoves_solvers.puzzles.options import HOLE
 
 FORMATS = ("png", "gif")
@@ -36,38 +37,58 @@ def write_picture(story: Storyboard, file: IO[bytes], image_format: str) -> None
 
 
 def _panel(story: Storyboard, frame: Frame, scale: int) -> Image.Image:
-    (rows, cols), slant = frame.cells.shape, scale / 2 * story.is_hexagonal
-    pitch = scale * (math.sqrt(3) / 2 if story.is_hexagonal else 1)  # from row to row
-    width = max(
-        cols * scale + (rows - 1) * slant, _CHARACTER * max(len(f.caption) for f in story.frames)
-    )
-    top = _LINE + scale / 10 * story.is_hexagonal
-    panel = Image.new(
-        "RGB", (math.ceil(width), math.ceil(2 * top - _LINE + (rows - 1) * pitch + scale)), _PAPER
-    )
+    rows, cols = frame.cells.shape
+    grid = _Grid.of(story.tiling, scale)
+    far_x, far_y = grid.centre(rows - 1, cols - 1)
+    width = max(far_x + grid.margin + 2, _CHARACTER * max(len(f.caption) for f in story.frames))
+    panel = Image.new("RGB", (math.ceil(width), math.ceil(far_y + grid.top - _LINE + 2)), _PAPER)
     draw, font = ImageDraw.Draw(panel), ImageFont.load_default(max(scale // 2, 9))
     draw.text((0, 0), frame.caption, _INK, ImageFont.load_default(13))
-    if not story.is_hexagonal:
+    if story.tiling == "square":
         pixels = np.array(story.colours, np.uint8)[frame.cells].repeat(scale, 0).repeat(scale, 1)
         if scale >= 6:
             pixels[scale - 1 :: scale] = pixels[:, scale - 1 :: scale] = _PAPER
         panel.paste(Image.fromarray(pixels), (0, _LINE))
-    is_labelled = scale >= _LABELLED_FROM
-    for row, col in np.argwhere(
-        (frame.marked | is_labelled | story.is_hexagonal) & (frame.cells != HOLE)
-    ).tolist():
-        value, reach = frame.cells[row, col], (scale - 2) / 2
-        x, y = col * scale + row * slant + reach, top + row * pitch + reach
-        if story.is_hexagonal:
-            draw.regular_polygon(
-                (x, y, max(1, (scale - 1) / math.sqrt(3))), 6, 30, story.colours[value]
-            )
+    is_labelled, reach = scale >= _LABELLED_FROM, (scale - 2) / 2
+    is_drawn = (frame.marked | is_labelled | (story.tiling != "square")) & (frame.cells != HOLE)
+    for row, col in np.argwhere(is_drawn).tolist():
+        value, (x, y) = frame.cells[row, col], grid.centre(row, col)
+        if story.tiling == "hex":
+            radius = max(1, (scale - 1) / math.sqrt(3))
+            draw.regular_polygon((x, y, radius), 6, 30, story.colours[value])
+        elif story.tiling == "triangle":
+            is_upside_down = (row + col) % 2
+            y += grid.down * (-1 if is_upside_down else 1) / 6
+            radius, reach = max(1, grid.down * 2 / 3 - 1 - scale / 20), scale * 0.38
+            draw.regular_polygon((x, y, radius), 3, 180 * is_upside_down, story.colours[value])
         if is_labelled:
             draw.text((x, y), _label(story, value), story.ink_on(value), font, anchor="mm")
         if frame.marked[row, col]:
             box = (x - reach, y - reach, x + reach, y + reach)
             draw.ellipse(box, outline=story.ink_on(value), width=max(1, scale // 12))
     return panel
+
+
+class _Grid(NamedTuple):
+    """Where the middles of the cells lie, in pixels."""
+
+    margin: float
+    top: float
+    across: float
+    down: float
+    slant: float
+
+    @classmethod
+    def of(cls, tiling: Tiling, scale: int) -> "_Grid":
+        middle, height = (scale - 2) / 2, scale * math.sqrt(3) / 2
+        if tiling == "hex":
+            return cls(middle, _LINE + scale / 10 + middle, scale, height, scale / 2)
+        if tiling == "triangle":
+            return cls(0.75 * scale, _LINE + 0.75 * height, 0.75 * scale, 1.5 * height, 0)
+        return cls(middle, _LINE + middle, scale, scale, 0)
+
+    def centre(self, row: int, col: int) -> tuple[float, float]:
+        return self.margin + col * self.across + row * self.slant, self.top + row * self.down
 
 
 def _label(story: Storyboard, value: int) -> str:

@@ -71,7 +71,7 @@ class TableNotation(Notation):
     board_column: Setting[str, str] = Setting(
         values.to_text,
         "a column's name",
-        "The column that holds the boards (default: board).",
+        "The column that holds the boards (default: board), or a nested field: level.tiles.",
         "NAME",
         default="board",
         affects_answers=True,

@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 
 from minmoves.errors import RunError, UsageError
 from minmoves.formats import parquet, partitioned
+from minmoves.formats.batches import without_rows
 from minmoves.solving.assembly import beside_input
 from minmoves.solving.journal import as_record, records_in
 from minmoves.solving.receipts import Receipt, rows_name
@@ -73,7 +74,7 @@ class Destination(ABC):
 
     def results_in(self, part: Part, files: Files) -> pa.RecordBatch:
         """Read the result columns back from a part's files, in the order of the input."""
-        results = self.schema.empty_table().drop_columns(list(self.carried.values()))
+        results = pa.table(without_rows(self.schema)).drop_columns(list(self.carried.values()))
         tables = []
         for file, content in files.items():
             table = self._with_order(part, file, self._decoded(part.index, content))

@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from minmoves_solvers.codec.columns import is_among, to_mask
+from minmoves_solvers.codec.pieces import UNCOUNTED
 
 
 @dataclass(frozen=True)
@@ -31,5 +32,6 @@ class Retry:
         status = piece["status"]
         # Of the other rows, only one that is left open has a message.
         is_open = to_mask(piece["message"].is_valid()) & ~is_among(status, "invalid", "failed")
+        is_open &= ~is_among(piece["message"], UNCOUNTED)
         is_retried = (is_among(status, "failed") & self.failed_rows) | (is_open & self.open_rows)
         return piece.filter(pa.array(~is_retried))

@@ -12,6 +12,7 @@ import pyarrow as pa
 from minmoves.errors import InputError, UsageError
 from minmoves.formats.as_text import as_text
 from minmoves.formats.column_names import find_column, no_column, unused_name
+from minmoves.formats.nested import with_nested_column
 from minmoves.settings.job import Reading
 from minmoves.storage.sources import Source
 from minmoves.tables.flags import puzzle_named
@@ -27,6 +28,7 @@ from minmoves_solvers.codec.columns import (
 from minmoves_solvers.codec.decoding import BOARD_COLUMNS, WIRING_COLUMN
 from minmoves_solvers.codec.notation import goal_warning, symbols_problem, without_giants
 from minmoves_solvers.codec.pieces import ANSWER_COLUMNS, LABEL_SCHEMA, RESULT_SCHEMA, RUN_FIGURES
+from minmoves_solvers.puzzles.puzzle import MoveKind
 from minmoves_solvers.puzzles.registry import find_puzzle
 
 log = logging.getLogger(__name__)
@@ -40,7 +42,8 @@ def check_reading(reading: Reading) -> None:
         raise UsageError(problem)
     if warning := goal_warning(reading.puzzle, reading.symbols or ""):
         log.warning(warning)
-    if reading.start is not None and not puzzle.has_start:
+    # Where any area may be played, a start is ignored, so that one file serves both games.
+    if reading.start is not None and puzzle.move_kind in (MoveKind.CELL, MoveKind.BUTTON):
         raise UsageError(f"{puzzle.name} has no start cell")
     if reading.palette and len(reading.palette) > puzzle.states:
         raise UsageError(f"{puzzle.name} has {puzzle.states} values, but --palette has more words")
@@ -62,6 +65,7 @@ def _prepared(
 def checked(batch: pa.RecordBatch, reading: Reading, where: str, first_row: int) -> pa.RecordBatch:
     """A batch with our columns' names spelled our way, once they are known to be usable."""
     try:
+        batch = with_nested_column(batch, reading.board_column, is_required=first_row == 0)
         names = _fixed_names(tuple(batch.schema.names), reading.board_column)
         if names != batch.schema.names:
             fields = map(pa.Field.with_name, batch.schema, names)

@@ -22,7 +22,7 @@ from minmoves_solvers.codec.columns import (
 )
 from minmoves_solvers.native.jit import entry, inline
 from minmoves_solvers.native.span import Ints, ints, skip, view
-from minmoves_solvers.puzzles.options import HOLE
+from minmoves_solvers.puzzles.options import ANY, HOLE
 from minmoves_solvers.puzzles.puzzle import Puzzle
 from minmoves_solvers.puzzles.registry import find_puzzle
 
@@ -89,6 +89,8 @@ def goal_warning(name: str, symbols: str) -> str | None:
     """A goal is a value whatever the symbols, so warn if it looks like another value's symbol."""
     puzzle, goal = find_puzzle(name), re.search(r"(?i)\bgoal\s*=\s*([^,]+)", name)
     if not (puzzle and goal and symbols) or symbols_problem(puzzle, symbols):
+        return None
+    if goal[1].strip().lower() == ANY:
         return None
     usual, own = symbol_values(puzzle, ""), symbol_values(puzzle, symbols)
     for written in goal[1]:

@@ -137,3 +137,4 @@ def _pack_moves(spaced: Ints, stride: int, offsets: Ints, packed: Ints) -> None:
 
 
 UNLABELLED = "a limit ended the search for its labels"
+UNCOUNTED = "the solutions of this game are not counted"

@@ -68,9 +68,13 @@ def dispatcher(function: Callable[..., Any], *, inline: bool = False) -> Any:
 
 
 def instruction(text: str, emit: Callable[..., Any]) -> Any:
-    *arguments, result = (_TYPES[name] for name in text.replace(",", " ").split() if name != "->")
+    names = text.replace(",", " ").replace("->", " ").split()
 
-    def typed() -> Any:
+    def typed(*given: Any) -> Any:
+        """An instruction that is handed wide vectors takes and gives those."""
+        vectors = (kind for kind in given if isinstance(kind, numba_types.LanesType))
+        own = _TYPES | {"lanes": next(vectors, numba_types.lanes_type)}
+        *arguments, result = (own[name] for name in names)
         return result(*arguments), lambda _context, builder, _signature, values: emit(
             builder, *values
         )
@@ -78,12 +82,12 @@ def instruction(text: str, emit: Callable[..., Any]) -> Any:
     # Numba reads an intrinsic's arity from its Python signature.
     by_arity = (
         lambda context: typed(),
-        lambda context, a: typed(),
-        lambda context, a, b: typed(),
-        lambda context, a, b, c: typed(),
-        lambda context, a, b, c, d: typed(),
+        lambda context, a: typed(a),
+        lambda context, a, b: typed(a, b),
+        lambda context, a, b, c: typed(a, b, c),
+        lambda context, a, b, c, d: typed(a, b, c, d),
     )
-    return intrinsic(by_arity[len(arguments)])
+    return intrinsic(by_arity[len(names) - 1])
 
 
 def object_code(function: Callable[..., Any], arguments: tuple[Any, ...]) -> bytes:

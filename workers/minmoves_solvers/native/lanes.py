@@ -4,6 +4,7 @@ The width is fixed, so a search visits the same states on every machine.
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, Protocol
 
 from llvmlite import ir
@@ -12,6 +13,7 @@ from minmoves_solvers.native.bits import I32, I64, declared
 from minmoves_solvers.native.jit import instruction
 
 WORDS = 4
+WIDE_WORDS = 16  # Operators, tests and counts also take vectors of this width.
 LANES = 64 * WORDS
 SHORTS = LANES // 16
 VECTOR = ir.VectorType(I64, WORDS)
@@ -69,6 +71,11 @@ def _emit_gather(builder: Any, *words: Any) -> Any:
     return vector
 
 
+def _emit_size(builder: Any, vector: Any) -> Any:
+    words = (builder.extract_element(vector, I32(place)) for place in range(vector.type.count))
+    return reduce(builder.add, map(builder.ctpop, words))
+
+
 def _reduce(builder: Any, operation: str, vector: Any) -> Any:
     element = vector.type.element
     name = f"llvm.vector.reduce.{operation}.v{vector.type.count}i{element.width}"
@@ -112,7 +119,10 @@ all_set: Callable[[Lanes], bool] = instruction(
 zero_words: Callable[[Lanes], int] = instruction(
     "lanes -> int",
     lambda builder, vector: builder.zext(
-        builder.bitcast(builder.icmp_signed("==", vector, VECTOR(None)), ir.IntType(WORDS)), I64
+        builder.bitcast(
+            builder.icmp_signed("==", vector, vector.type(None)), ir.IntType(vector.type.count)
+        ),
+        I64,
     ),
 )
 # All ones in each word that is 0, and zeros in the others.
@@ -130,6 +140,10 @@ bit_counts: Callable[[Lanes], Lanes] = instruction(
     lambda builder, vector: builder.call(
         declared(builder, ir.FunctionType(VECTOR, [VECTOR]), f"llvm.ctpop.v{WORDS}i64"), [vector]
     ),
+)
+size_of: Callable[[Lanes], int] = instruction("lanes -> int", _emit_size)  # It counts the set bits.
+word_count: Callable[[Lanes], int] = instruction(
+    "lanes -> int", lambda _builder, vector: I64(vector.type.count)
 )
 word_at: Callable[[Lanes, int], int] = instruction(
     "lanes, int -> int", ir.IRBuilder.extract_element

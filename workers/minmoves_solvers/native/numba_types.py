@@ -18,25 +18,30 @@ from numba.extending import (
 )
 
 from minmoves_solvers.native.bits import I64
-from minmoves_solvers.native.lanes import VECTOR, WORDS
+from minmoves_solvers.native.lanes import WIDE_WORDS, WORDS
 from minmoves_solvers.native.span import Span
 
 
 class LanesType(types.Type):  # type: ignore[misc]
-    pass
+    def __init__(self, words: int) -> None:
+        self.words = words
+        super().__init__(f"Lanes{words}")
 
 
-lanes_type = LanesType("Lanes")
-_UNARY = lanes_type(lanes_type)
-_BINARY = lanes_type(lanes_type, lanes_type)
+lanes_type = LanesType(WORDS)
+_VECTOR_KINDS = {"lanes": lanes_type, "wide": LanesType(WIDE_WORDS)}
+_UNARY, _BINARY = 1, 2
 
-register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
+register_model(LanesType)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, ir.VectorType(I64, kind.words))
+)
 
 
-def _define_operator(emit: Callable[..., Any], signature: Any, *operators: Any) -> None:
+def _define_operator(emit: Callable[..., Any], arity: int, *operators: Any) -> None:
+    cases = [kind(*[kind] * arity) for kind in _VECTOR_KINDS.values()]
     for function in operators:
-        infer_global(function)(type("LanesOperator", (ConcreteTemplate,), {"cases": [signature]}))
-        lower_builtin(function, *signature.args)(
+        infer_global(function)(type("LanesOperator", (ConcreteTemplate,), {"cases": cases}))
+        lower_builtin(function, *[LanesType] * arity)(
             lambda _context, builder, _signature, values: emit(builder, *values)
         )
 
@@ -52,7 +57,7 @@ _define_operator(ir.IRBuilder.not_, _UNARY, operator.invert)
 class SpanType(types.Type):  # type: ignore[misc]
     def __init__(self, stored: Any) -> None:
         self.stored = stored
-        self.item = stored if stored == lanes_type else types.int64
+        self.item = stored if isinstance(stored, LanesType) else types.int64
         super().__init__(f"Span[{stored}]")
 
 
@@ -63,9 +68,7 @@ register_model(SpanType)(
 )
 make_attribute_wrapper(SpanType, "size", "size")
 typeof_impl.register(Span)(
-    lambda span, _context: SpanType(
-        lanes_type if span.kind == "lanes" else getattr(types, span.kind)
-    )
+    lambda span, _context: SpanType(_VECTOR_KINDS.get(span.kind) or getattr(types, span.kind))
 )
 
 
@@ -118,7 +121,7 @@ def _vectors_as(integer: Any) -> Any:
         def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
             data, size = cgutils.unpack_tuple(builder, values[0], 2)
             data = builder.bitcast(data, context.get_value_type(types.CPointer(integer)))
-            size = builder.mul(size, size.type(WORDS * 64 // integer.bitwidth))
+            size = builder.mul(size, size.type(kind.stored.words * 64 // integer.bitwidth))
             return cgutils.make_anonymous_struct(builder, [data, size])
 
         return SpanType(integer)(kind), emit

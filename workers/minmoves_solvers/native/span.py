@@ -48,11 +48,12 @@ def ints(size: int, dtype: DTypeLike = np.int64) -> Ints:
     return view(np.zeros(size, dtype))
 
 
-def vectors(size: int) -> Vectors:
-    """Zeroed vectors, starting on a cache line."""
-    room = np.zeros(size * WORDS + _CACHE_LINE // 8, np.int64)
-    skip = -room.ctypes.data % _CACHE_LINE // 8
-    return Span(room[skip : skip + size * WORDS], "lanes", size)
+def vectors(size: int, words: int = WORDS) -> Vectors:
+    """Zeroed vectors, starting on a cache line and on a multiple of their own size."""
+    alignment = max(_CACHE_LINE, 8 * words)
+    room = np.zeros(size * words + alignment // 8, np.int64)
+    skip = -room.ctypes.data % alignment // 8
+    return Span(room[skip : skip + size * words], "lanes" if words == WORDS else "wide", size)
 
 
 def vectors_from(array: NDArray[Any]) -> Vectors:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from minmoves_solvers import MAX_SIDE
 
 HOLE = 64  # as a cell's value
+ANY = "any"  # as a goal: all cells equal, whatever their value
+TRIANGLE = "triangle"  # It has no stencil, since every other cell is upside down.
 Steps = tuple[tuple[int, int], ...]  # rows down and columns right
 
 STENCILS = {
@@ -15,7 +17,7 @@ STENCILS = {
     "hex": "011/111/110",
     "knight": "01010/10001/00100/10001/01010",
 }
-_NEIGHBOURHOODS = ("plus", "square", "hex")
+_NEIGHBOURHOODS = ("plus", "square", "hex", TRIANGLE)
 _DEFAULTS = {"press": "plus", "near": "plus", "states": "2"}
 _MOST_STATES = 10
 
@@ -68,9 +70,9 @@ def check_hole_symbol(symbol: str | None, cell_symbols: str) -> None:
 
 
 def _spelled(name: str, value: str) -> str:
-    if name == "wrap":
+    if name in ("wrap", "free"):
         if value:
-            raise NamingError("wrap takes no value; did you mean wrap?")
+            raise NamingError(f"{name} takes no value; did you mean {name}?")
     elif name == "states":
         if not (
             value.isascii()

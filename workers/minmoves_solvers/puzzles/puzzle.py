@@ -13,7 +13,7 @@ from minmoves_solvers import MAX_SIDE
 from minmoves_solvers.core.batch import Boards, Cells, Positions
 from minmoves_solvers.core.limits import Limits
 from minmoves_solvers.native.span import Ints, view
-from minmoves_solvers.puzzles.options import Steps
+from minmoves_solvers.puzzles.options import HOLE, Steps
 from minmoves_solvers.puzzles.solvable import Numbering
 
 
@@ -21,6 +21,7 @@ class MoveKind(Enum):
     COLOUR = auto()  # may be spelled in the board's symbols
     CELL = auto()  # row * cols + col; may be written as a row and a column
     BUTTON = auto()
+    AREA = auto()  # cell * 36 + colour; may be written as a row, a column and a colour
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Puzzle(ABC):
     has_wiring: ClassVar[bool] = False  # whether it reads the column `buttons`
     longest_row: ClassVar[int] = MAX_SIDE  # of a board with only one
     has_start: ClassVar[bool] = False
+    counts_solutions: ClassVar[bool] = True
     # How many values a random board has, if that is the user's to choose.
     usual_colours: ClassVar[int | None] = None
 
@@ -77,6 +79,10 @@ class Puzzle(ABC):
     def is_move(self, rows: int, cols: int) -> NDArray[np.bool_]:
         """Say which of the numbers below `move_count` are legal."""
         return np.ones(self.move_count(rows, cols), bool)
+
+    def as_we_write(self, cells: Cells, moves: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Give each board's one legal move as we number it, if several numbers mean the same."""
+        return moves
 
     def most_needed(self, rows: int, cols: int, values: int) -> int:
         """No board of so many values needs more moves."""
@@ -156,6 +162,15 @@ class Puzzle(ABC):
         boards = Boards.of(played, starts)
         self.play(boards, view(offsets.astype(np.int64)), view(moves.astype(np.int16)))
         return played
+
+
+def by_holes(cells: Cells) -> list[tuple[bytes, NDArray[np.intp]]]:
+    """Give each layout of holes, as a byte a cell, with the boards that have it."""
+    flags = np.ascontiguousarray((cells == HOLE).reshape(len(cells), -1))
+    distinct, layout_of = np.unique(flags.view(f"V{flags.shape[1]}").ravel(), return_inverse=True)
+    order = np.argsort(layout_of, kind="stable")
+    members = np.split(order, np.flatnonzero(np.diff(layout_of[order])) + 1)
+    return [(own.tobytes(), at) for own, at in zip(distinct, members, strict=True)]
 
 
 def mirrorings(rows: int, cols: int) -> list[NDArray[np.intp]]:

@@ -4,6 +4,7 @@ import string
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,9 @@ from minmoves_solvers.native.jit import entry, kernel
 from minmoves_solvers.native.span import Ints, ints, skip, view
 from minmoves_solvers.proofs import flood as proofs
 from minmoves_solvers.puzzles.options import (
+    ANY,
     HOLE,
+    TRIANGLE,
     NamingError,
     Steps,
     check_hole_symbol,
@@ -34,8 +37,8 @@ class Flood(Puzzle):
     goal: int | None = None
 
     labeller = f"{__package__}.search.labels"
-    prover = f"{__package__}.search.certificate"
-    options = ("near", "wrap", "goal", "holes")
+    prover: ClassVar[str | None] = f"{__package__}.search.certificate"
+    options = ("free", "near", "wrap", "goal", "holes")
     search = f"{__package__}.search.solver"
     move_kind = MoveKind.COLOUR
     has_start = True
@@ -58,21 +61,18 @@ class Flood(Puzzle):
         return ":" not in self.name
 
     @property
-    def neighbourhood(self) -> Steps:
-        return self.steps
-
-    @property
-    def steps(self) -> Steps:
-        return tuple(step for step in steps_of(self.near) if step != (0, 0))
+    def neighbourhood(self) -> Steps | None:
+        return None if self.near == TRIANGLE else _steps(self.near)
 
     def varied(self, options: dict[str, str]) -> Puzzle:
+        options = {name: value for name, value in options.items() if (name, value) != ("goal", ANY)}
         goal, symbols = options.get("goal"), self.alphabets[0]
         if goal is not None and (len(goal) != 1 or goal not in symbols):
             raise NamingError(
                 f"goal must be one colour, 0 to 9 or a to z, such as goal=1, not {goal[:20]!r}"
             )
         check_hole_symbol(options.get("holes"), symbols)
-        return replace(
+        varied = replace(
             self,
             name=name_with(self.name, options),
             holes=options.get("holes"),
@@ -80,10 +80,20 @@ class Flood(Puzzle):
             wraps="wrap" in options,
             goal=None if goal is None else symbols.index(goal),
         )
+        if "free" not in options:
+            return varied
+        from minmoves_solvers.puzzles.free.rules import FreeFlood  # It builds on this module.
+
+        return FreeFlood(**vars(varied))
+
+    def misfit(self, rows: int, cols: int) -> str | None:
+        if self.near == TRIANGLE and self.wraps and (rows % 2 or cols % 2):
+            return f"triangles wrap only if both sides are even, and the board is {rows}x{cols}"
+        return None
 
     def neighbours(self, rows: int, cols: int) -> NDArray[np.int32]:
         """Give each cell's neighbour on each side. Beyond an edge, it is the cell itself."""
-        return _neighbours(self.steps, self.wraps, rows, cols)
+        return _neighbours(self.near, self.wraps, rows, cols)
 
     def most_needed(self, rows: int, cols: int, values: int) -> int:
         if self.is_plain and values <= 2:  # the colours alternate, so each move gains a ring
@@ -146,9 +156,8 @@ class Flood(Puzzle):
         def keeps_neighbours(order: NDArray[np.intp]) -> bool:
             return bool(np.array_equal(np.sort(order[table]), np.sort(table[order])))
 
-        return [
-            order for order in mirrorings(rows, cols) if order[0] == 0 and keeps_neighbours(order)
-        ]
+        orders = (order for order in mirrorings(rows, cols) if order[0] == 0 or not self.has_start)
+        return list(filter(keeps_neighbours, orders))
 
 
 FAMILY = (
@@ -161,16 +170,21 @@ FAMILY = (
 )
 
 
-@lru_cache(maxsize=64)
-def _neighbours(steps: Steps, wraps: bool, rows: int, cols: int) -> NDArray[np.int32]:
-    def beside(row: int, col: int, down: int, right: int) -> int:
-        is_on = wraps or (0 <= row + down < rows and 0 <= col + right < cols)
-        return (row + down) % rows * cols + (col + right) % cols if is_on else row * cols + col
+def _steps(near: str) -> Steps:
+    return tuple(step for step in steps_of(near) if step != (0, 0))
 
-    return np.array(
-        [[beside(row, col, *step) for step in steps] for row, col in np.ndindex(rows, cols)],
-        np.int32,
-    )
+
+@lru_cache(maxsize=64)
+def _neighbours(near: str, wraps: bool, rows: int, cols: int) -> NDArray[np.int32]:
+    row, col = np.divmod(np.arange(rows * cols), cols)
+    # A triangle whose row and column add up to an even number points up, and its base is below.
+    of_triangles = ((0, -1), (0, 1), (1 - (row + col) % 2 * 2, 0))
+    sides = []
+    for down, right in of_triangles if near == TRIANGLE else _steps(near):
+        to_row, to_col = row + down, col + right
+        is_on = wraps | ((to_row >= 0) & (to_row < rows) & (to_col >= 0) & (to_col < cols))
+        sides.append(np.where(is_on, to_row % rows * cols + to_col % cols, row * cols + col))
+    return np.stack(sides, axis=1).astype(np.int32)
 
 
 @entry
@@ -178,11 +192,11 @@ def _play(boards: Boards, offsets: Ints, moves: Ints, neighbours: Ints, stack: I
     for index in range(boards.total):
         board = skip(boards.cells, index * stack.size)
         for move in range(offsets[index], offsets[index + 1]):
-            _recolour(board, neighbours, boards.starts[index], moves[move], stack)
+            recolour(board, neighbours, boards.starts[index], moves[move], stack)
 
 
 @kernel
-def _recolour(board: Ints, neighbours: Ints, start: int, colour: int, stack: Ints) -> None:
+def recolour(board: Ints, neighbours: Ints, start: int, colour: int, stack: Ints) -> None:
     old, sides = board[start], neighbours.size // stack.size
     board[start], stack[0] = colour, start
     waiting = 1 if colour != old else 0

@@ -16,6 +16,7 @@ from minmoves_solvers.core.wording import counted
 from minmoves_solvers.native.jit import entry
 from minmoves_solvers.native.span import Ints, skip, view
 from minmoves_solvers.puzzles.options import (
+    ANY,
     HOLE,
     NamingError,
     Steps,
@@ -24,7 +25,7 @@ from minmoves_solvers.puzzles.options import (
     steps_of,
 )
 from minmoves_solvers.puzzles.presses import PressPuzzle
-from minmoves_solvers.puzzles.puzzle import MoveKind, Puzzle, mirrorings
+from minmoves_solvers.puzzles.puzzle import MoveKind, Puzzle, by_holes, mirrorings
 from minmoves_solvers.puzzles.solvable import Numbering, SpannedBoards
 
 MOST_BUTTONS = 4096
@@ -48,14 +49,7 @@ class Wired(PressPuzzle):
     def by_layout(self, cells: Cells) -> list[tuple[Puzzle, NDArray[np.intp]]]:
         if not self.holes:
             return super().by_layout(cells)
-        layouts = _rows_as_bytes((cells == HOLE).reshape(len(cells), -1))
-        distinct, layout_of = np.unique(layouts, return_inverse=True)
-        order = np.argsort(layout_of, kind="stable")
-        members = np.split(order, np.flatnonzero(np.diff(layout_of[order])) + 1)
-        return [
-            (replace(self, hole_cells=own.tobytes()), at)
-            for own, at in zip(distinct, members, strict=True)
-        ]
+        return [(replace(self, hole_cells=holes), at) for holes, at in by_holes(cells)]
 
     def misfit(self, rows: int, cols: int) -> str | None:
         if self.goal_board and np.shape(self.goal_board) != (rows, cols):
@@ -175,7 +169,7 @@ def variant_of(plain: PressPuzzle, options: dict[str, str], usual_press: str | N
         example=plain.example,
         steps=steps_of(stencil) if stencil else None,
         wraps="wrap" in options,
-        plain=plain if options.keys() == {"goal"} else None,
+        plain=plain if options.keys() == {"goal"} and options["goal"] != ANY else None,
         **own,
     )
 
@@ -187,7 +181,9 @@ def varied_fields(plain: PressPuzzle, options: dict[str, str]) -> dict[str, Any]
     check_hole_symbol(options.get("holes"), "".join(alphabets))
     own: dict[str, Any] = {"alphabets": alphabets, "holes": options.get("holes")}
     own["goals"] = tuple(range(states)) if len(plain.goals) > 1 else (0,)
-    if "goal" in options:
+    if options.get("goal") == ANY:
+        own["goals"] = tuple(range(states))
+    elif "goal" in options:
         values = {symbol: value for alphabet in alphabets for value, symbol in enumerate(alphabet)}
         values |= {options.get("holes", "/").lower(): 0}
         rows = options["goal"].replace("|", "/").removesuffix("/").split("/")
@@ -196,7 +192,7 @@ def varied_fields(plain: PressPuzzle, options: dict[str, str]) -> dict[str, Any]
             or len({len(row) for row in rows}) > 1
             or not rows[0]
         ):
-            known = f"one of {alphabets[-1]}, or a board of them such as goal=01/10"
+            known = f"one of {alphabets[-1]}, or a board of them such as goal=01/10, or any"
             raise NamingError(f"goal must be {known}, not {options['goal'][:20]!r}")
         grid = tuple(tuple(values[symbol] for symbol in row) for row in rows)
         options["goal"] = "/".join("".join(map(str, row)) for row in grid)
@@ -204,10 +200,6 @@ def varied_fields(plain: PressPuzzle, options: dict[str, str]) -> dict[str, Any]
         if options["goal"] == "0":
             del options["goal"]
     return own | {"name": name_with(plain.name, options)}
-
-
-def _rows_as_bytes(flags: NDArray[np.bool_]) -> NDArray[np.void]:
-    return np.ascontiguousarray(flags).view(f"V{flags.shape[1]}").ravel()
 
 
 @lru_cache(maxsize=4)

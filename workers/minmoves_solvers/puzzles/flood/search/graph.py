@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from minmoves_solvers.core.numbers import Colour
 from minmoves_solvers.native.bits import (
@@ -14,7 +15,7 @@ from minmoves_solvers.native.bits import (
 )
 from minmoves_solvers.native.jit import kernel
 from minmoves_solvers.native.span import Ints, ints, view
-from minmoves_solvers.puzzles.options import HOLE, Steps
+from minmoves_solvers.puzzles.options import HOLE
 
 MAX_COLOURS = 36
 _NO_REGION = 1 << 20  # of a hole
@@ -84,15 +85,11 @@ class Survey(NamedTuple):
     neighbours: Ints  # of the region in hand
 
     @classmethod
-    def allocate(cls, rows: int, cols: int, steps: Steps, *, wraps: bool) -> "Survey":
-        size = rows * cols
-        cells = np.arange(size).reshape(rows, cols)
-        grid = np.pad(cells, 1, mode="wrap") if wraps else np.pad(cells, 1, constant_values=-1)
-        sides = [grid[1 + down :, 1 + right :][:rows, :cols] for down, right in steps]
-        beside = np.stack([np.where(side < 0, cells, side) for side in sides], axis=-1)
+    def allocate(cls, neighbours: NDArray[np.int32]) -> "Survey":
+        size, sides = neighbours.shape
         return cls(
-            sides=len(steps),
-            beside=view(beside.astype(np.int32)),
+            sides=sides,
+            beside=view(neighbours),
             region_of=ints(size, np.int32),
             seeds=ints(8 * size + 2, np.int32),
             cells=Lists(ints(size + 1, np.int32), ints(size + 1, np.int32)),

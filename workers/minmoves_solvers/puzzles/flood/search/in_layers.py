@@ -33,7 +33,7 @@ def search_in_layers(
     cells = boards.rows * boards.cols
     key = (puzzle.name, boards.rows, boards.cols, meter.memory_limit)
     room = vars(_spare).pop("rooms", {}).get(key) or (
-        Survey.allocate(boards.rows, boards.cols, puzzle.steps, wraps=puzzle.wraps),
+        Survey.allocate(puzzle.neighbours(boards.rows, boards.cols)),
         Graph.allocate(cells, -1 if puzzle.goal is None else puzzle.goal),
         _largest_workspace(cells, meter.memory_limit),
         Scratch.allocate(cells),

@@ -93,7 +93,7 @@ def _room_for_levels(puzzle: Flood, rows: int, cols: int) -> tuple[Survey, Graph
     if getattr(_spare, "key", None) != (puzzle.name, rows, cols):
         _spare.tree = getattr(_spare, "tree", None) or Tree.allocate()
         _spare.room = (
-            Survey.allocate(rows, cols, puzzle.steps, wraps=puzzle.wraps),
+            Survey.allocate(puzzle.neighbours(rows, cols)),
             Graph.allocate(rows * cols, -1 if puzzle.goal is None else puzzle.goal),
             Tables.allocate(rows, cols),
         )

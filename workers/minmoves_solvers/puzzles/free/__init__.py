@@ -1,0 +1,1 @@
+"""Flood-It from any cell, as in KAMI: `flood:free`."""
