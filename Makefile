@@ -12,6 +12,7 @@ CHECKED := tests/solvers tests/formats tests/tables tests/checking tests/reporti
 demo: $(if $(wildcard $(INSTALLED)),$(INSTALLED),$(RUNNABLE))
 	mkdir -p build
 	PYTHONDONTWRITEBYTECODE= $(BIN)/minmoves solve data/sample.parquet -o build/answers.parquet --engine ray --overwrite
+	PYTHONDONTWRITEBYTECODE= $(BIN)/minmoves report build/answers.parquet -o build/report.html --overwrite
 
 # Two halves, side by side. Compiled code checks no indices by itself, so one half has checks on.
 # The solver tests are in both.

@@ -90,7 +90,9 @@ assert "ray" not in sys.modules
 def test_the_public_names_are_these_and_are_documented():
     functions = {"solve", "solve_board", "solve_file"}
     functions |= {"generate", "verify", "grade", "stats", "steps", "play", "diff", "status"}
+    functions |= {"grade_answer", "play_batch", "to_numpy"}
     classes = {
+        "Grade",
         "Grades",
         "Answer",
         "Summary",

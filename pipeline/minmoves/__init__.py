@@ -5,12 +5,13 @@ import logging
 from typing import TYPE_CHECKING
 
 from minmoves.errors import InputError, MinmovesError, RunError, UsageError
-from minmoves.records import Answer, Grades, Summary
+from minmoves.records import Answer, Grade, Grades, Summary
 from minmoves_solvers import __version__
 
 if TYPE_CHECKING:
     from minmoves.api.sets import diff, generate, grade, stats, status, steps, verify
     from minmoves.api.solving import play, solve, solve_board, solve_file
+    from minmoves.api.training import grade_answer, play_batch, to_numpy
 else:
 
     def __getattr__(name: str) -> object:
@@ -18,6 +19,7 @@ else:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         module = "solving" if name.startswith(("solve", "play")) else "sets"
+        module = "training" if name in ("grade_answer", "play_batch", "to_numpy") else module
         globals()[name] = getattr(importlib.import_module(f"minmoves.api.{module}"), name)
         return globals()[name]
 
@@ -27,6 +29,7 @@ else:
 
 __all__ = [
     "Answer",
+    "Grade",
     "Grades",
     "InputError",
     "MinmovesError",
@@ -37,13 +40,16 @@ __all__ = [
     "diff",
     "generate",
     "grade",
+    "grade_answer",
     "play",
+    "play_batch",
     "solve",
     "solve_board",
     "solve_file",
     "stats",
     "status",
     "steps",
+    "to_numpy",
     "verify",
 ]
 

@@ -38,6 +38,18 @@ class Answer:
         return draw(self) if draw else None
 
 
+@dataclass(frozen=True)
+class Grade:
+    """One answer's grade. The first five fields are the columns that `grade` writes."""
+
+    grade: str | None  # None if the board is not proven, and the answer cannot be judged without
+    length: int | None
+    optimal_length: int | None
+    gap: int | None
+    reason: str
+    distance_left: int | None  # the proven fewest moves from where the answer ends
+
+
 class Grades(NamedTuple):
     """What `grade` returns: each answer's grade, and the summary that `--json` prints."""
 

@@ -204,6 +204,25 @@ def check_play_and_show(case, path, row):
     assert ("unsolvable" if row["moves"] is None else f": {len(moves)} move") in headline
 
 
+def check_training_calls(case, path, rows):
+    game, board, moves = case.game, case.boards[0], rows[0]["moves"]
+    cells = minmoves.to_numpy(path)
+    assert cells.tolist() == [game.rows(each) for each in case.boards]
+    wiring = {"buttons": game.buttons} if game.buttons else {}
+    answer = "unsolvable" if moves is None else moves[:1]
+    text = case.spelling.text(game, board)
+    grade = minmoves.grade_answer(text, answer, **case.settings, **wiring)
+    assert grade.grade == ("optimal" if moves is None or len(moves) < 2 else "not_solved")
+    assert grade.distance_left == (moves and len(moves) - 1 if moves != [] else 0)
+    if moves:
+        start = {"start": case.settings["start"]} if game.start else {}
+        played, is_won = minmoves.play_batch(cells[:1], moves[:1], game.name, **start, **wiring)
+        assert played.tolist() == [game.rows(game.after(board, moves[:1]))]
+        assert is_won.tolist() == [len(moves) == 1]
+    succeeds("report", path, "-o", "report.html")
+    assert succeeds("show", path, "--id", "b0").out == succeeds("show", path, "--row", 0).out
+
+
 @pytest.mark.slow
 @given(cases(), st.sampled_from(["cell", "row-col", "column-major", "grid"]))
 @example(
@@ -254,6 +273,7 @@ def test_every_command_agrees_with_the_rules(case, style):
         check_steps(case, path, rows)
         check_play_and_show(case, path, rows[0])
         check_grade(case, path, rows, style)
+        check_training_calls(case, path, rows)
         check_updating(case, boards, path, rows)
 
 

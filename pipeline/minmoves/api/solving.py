@@ -4,7 +4,7 @@ Each function takes the arguments of the dataclass above it, whose keywords are 
 """
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -30,7 +30,10 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from numpy.typing import NDArray
 
-    from minmoves_solvers.one_board import Brief
+    from minmoves.api.training import GradeAnswer
+    from minmoves_solvers.one_board import OneBoard
+
+    OfOneBoard: TypeAlias = "_SolveBoard | _Play | GradeAnswer"
 
 Board: TypeAlias = "str | Sequence[int] | Sequence[Sequence[int]] | NDArray[Any]"
 Buttons: TypeAlias = Sequence[Sequence[int]] | None
@@ -60,36 +63,33 @@ def solve_board(call: _SolveBoard) -> Answer:
 
 
 def _answered_briefly(call: _SolveBoard) -> dict[str, Any] | None:
-    options = (
-        call.size,
-        call.symbols,
-        call.palette,
-        call.labels,
-        call.node_limit,
-        call.memory_limit,
-        call.buttons is not None,
-    )
-    if any(options) or isinstance(call.start, str) or not isinstance(call.puzzle, str):
-        return None
-    brief = _short_way()(call.board, call.puzzle, call.start, call.time_limit)
-    if brief is None:
+    board = None if call.node_limit or call.memory_limit else plainly_written(call)
+    if board is None or (brief := board.solve(call.time_limit)) is None:
         return None
     length = None if brief.moves is None else len(brief.moves)
     status = "unsolvable" if length is None else "optimal"
-    return brief._asdict() | {
-        "status": status,
-        "length": length,
-        "lower_bound": length,
-        "message": None,
-    }
+    row = brief._asdict() | {"status": status, "length": length, "lower_bound": length}
+    if not call.labels:
+        return row | {"message": None}
+    labels = board.labels(length, call.labels, call.time_limit)
+    return labels and row | labels._asdict() | {"message": None}
+
+
+def plainly_written(call: "OfOneBoard") -> "OneBoard | None":
+    """Give the call's board if it can take the short way."""
+    if call.size or call.symbols or call.palette or call.buttons is not None:
+        return None
+    if isinstance(call.start, str) or not isinstance(call.puzzle, str):
+        return None
+    return _short_way().read(call.board, call.puzzle, call.start)
 
 
 @cache
-def _short_way() -> "Callable[..., Brief | None]":
+def _short_way() -> "type[OneBoard]":
     with called_from_python():
-        from minmoves_solvers.one_board import solve_briefly
+        from minmoves_solvers.one_board import OneBoard
 
-    return solve_briefly
+    return OneBoard
 
 
 def _drawn(call: _SolveBoard, answer: Answer) -> bytes:
@@ -99,7 +99,7 @@ def _drawn(call: _SolveBoard, answer: Answer) -> bytes:
     from minmoves.reporting.picture import write_picture
     from minmoves_solvers.codec.pieces import RESULT_SCHEMA
 
-    result = _as_row(call.board, call)
+    result = as_row(call)
     for name, value in asdict(answer).items():
         result = result.append_column(name, pa.array([value], RESULT_SCHEMA.field(name).type))
     write_picture(tell(result, "the board"), file := io.BytesIO(), "png")
@@ -109,7 +109,7 @@ def _drawn(call: _SolveBoard, answer: Answer) -> bytes:
 @dataclass
 class _Play(Notation):
     board: Board
-    moves: Sequence[int]
+    moves: Sequence[int | Sequence[int | str]]
     puzzle: str
     buttons: Buttons = field(default=None, kw_only=True)
 
@@ -120,18 +120,20 @@ def play(call: _Play) -> str | list[list[int]]:
 
     Raises InputError if this is not a board, or a move is not allowed.
     """
+    moves, as_text = list(call.moves), isinstance(call.board, str)
+    if (board := plainly_written(call)) and (played := board.after(moves)):
+        return played.as_text() if as_text else played.as_rows()
     with called_from_python():
         from minmoves.checking.playing import board_after
 
-        row, as_text = _as_row(call.board, call), isinstance(call.board, str)
-        return board_after(row, list(call.moves), as_text=as_text)
+        return board_after(as_row(call), moves, as_text=as_text)
 
 
-def _as_row(board: Board, call: _SolveBoard | _Play) -> "pa.RecordBatch":
+def as_row(call: "OfOneBoard") -> "pa.RecordBatch":
     from minmoves.solving.in_memory import as_blocks
 
     notation = {name: getattr(call, name) for name in settings_of(Notation)}
-    return as_blocks([board], Reading(puzzle=call.puzzle, **notation), call.buttons)[0]
+    return as_blocks([call.board], Reading(puzzle=call.puzzle, **notation), call.buttons)[0]
 
 
 @dataclass

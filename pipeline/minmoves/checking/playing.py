@@ -1,19 +1,24 @@
-"""Making a user's moves on one board."""
+"""Making a user's moves: many on one board, or one on each of many."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from minmoves.checking.replay import is_illegal
 from minmoves.checking.triples import colour_names, move_of
 from minmoves.errors import InputError
+from minmoves.tables.arrays import signed
 from minmoves_solvers.codec.decoding import decode
+from minmoves_solvers.codec.group import Group
 from minmoves_solvers.codec.palettes import palette_of
 from minmoves_solvers.codec.spelling import spelled
-from minmoves_solvers.puzzles.options import HOLE
+from minmoves_solvers.core.wording import counted
 from minmoves_solvers.puzzles.puzzle import MoveKind
 
 
@@ -45,5 +50,32 @@ def board_after(
         raise InputError(f"the moves leave the colour {value}, which {symbols!r} has no symbol for")
     if as_text:
         return str(spelled(group, boards)[0].as_py())
-    rows: list[list[int]] = np.where(cells[0] == HOLE, -1, cells[0].astype(int)).tolist()
+    rows: list[list[int]] = signed(cells[0]).tolist()
     return rows
+
+
+def boards_after(
+    groups: Iterable[tuple[NDArray[np.intp], Group]], shape: tuple[int, ...], moves: Any
+) -> tuple[NDArray[np.int8], NDArray[np.bool_]]:
+    """Give the new boards, and which are won. Each group comes with the numbers of its rows."""
+    count, given, moves = shape[0], moves, np.zeros((0, 0))
+    with suppress(ValueError, OverflowError):
+        moves = np.asarray(given, None if count else np.int64)
+    if moves.shape not in ((count,), (count, 3)) or moves.dtype.kind not in "iu":
+        raise InputError(f"the moves must be {counted(count, 'whole number')}, one for each board")
+    played, is_won = np.empty(shape, np.int8), np.empty(count, bool)
+    for rows, group in groups:
+        own, puzzle = moves[rows].astype(np.int64), group.puzzle
+        if own.ndim == 2:
+            fits = ((own >= 0) & (own < (*group.shape, puzzle.states))).all(axis=1)
+            numbers = (own[:, 0] * group.shape[1] + own[:, 1]) * puzzle.states + own[:, 2]
+            own = np.where(fits & (puzzle.move_kind is MoveKind.AREA), numbers, -1)
+        for row in rows[is_illegal(group, own)][:1]:
+            raise InputError(
+                f"the move {moves[row].tolist()} is not allowed on board {row} (from 0)"
+            )
+        cells = puzzle.after(group.cells, group.starts, np.arange(len(own) + 1), own)
+        if len(rows) == count and not puzzle.holes:
+            return cells.view(np.int8), puzzle.is_won(cells)
+        played[rows], is_won[rows] = signed(cells), puzzle.is_won(cells)
+    return played, is_won

@@ -32,6 +32,7 @@ for command in (
     results.steps,
     results.grade,
     results.stats,
+    results.report,
     results.show,
     boards.puzzles,
 ):

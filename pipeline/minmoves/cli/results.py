@@ -127,6 +127,36 @@ def stats(
     (print_json if as_json else print_stats)(figures)
 
 
+@with_flags_of("engine", "workers", "address")
+def report(
+    given: Given,
+    results: options.Results,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FILE", help="The page, such as report.html.")
+    ],
+    boards: Annotated[
+        int, typer.Option(min=0, max=20_000, metavar="N", help="The most boards that it shows.")
+    ] = 500,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """One HTML page with a run's figures, and boards that can be played.
+
+    Example: minmoves report answers.parquet -o report.html
+    """
+    from minmoves.reporting.page.writing import write_page
+    from minmoves.reporting.selection import Selection
+    from minmoves.reporting.stats import gather_stats
+    from minmoves.storage.output import whole_file
+
+    if output != "-" and Path(output).suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"{output}: the page's name must end in .html")
+    selection = Selection(boards)
+    with progress_display() as progress, whole_file(output, [results], overwrite=overwrite) as file:
+        figures = gather_stats(results, Running(**given), progress, selection)
+        write_page(Path(results).name, figures, selection, file)
+    session.say(f"Wrote a report of {counted(figures['boards'], 'row')} to {output}")
+
+
 @with_flags_of("puzzle", Notation, "time_limit")
 def show(
     given: Given,
@@ -136,6 +166,12 @@ def show(
     row: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Which row of the file, from 0.")
     ] = None,
+    wanted_id: Annotated[
+        str | None, typer.Option("--id", metavar="ID", help="Which row of the file, by its id.")
+    ] = None,
+    no_solution: Annotated[
+        bool, typer.Option("--no-solution", help="Show only the board, and its length.")
+    ] = False,
     output: Annotated[
         str | None,
         typer.Option("--output", "-o", metavar="FILE", help="Draw a .png or an animated .gif."),
@@ -146,29 +182,34 @@ def show(
 
     Example: minmoves show 012/112/221 --puzzle flood
     """
-    if (row is None) == ("puzzle" not in given):
-        raise UsageError("give either a result file and --row, or a board and --puzzle")
+    if (row is not None) + (wanted_id is not None) + ("puzzle" in given) != 1:
+        raise UsageError("give either a result file and --row or --id, or a board and --puzzle")
     from minmoves.cli.reports import print_story
     from minmoves.reporting.frames import tell
     from minmoves.solving.in_memory import solve_table
     from minmoves.storage.output import whole_file
-    from minmoves.tables.results import result_row
+    from minmoves.tables.results import result_row, result_with_id
 
-    if row is not None:
+    if "puzzle" not in given:
         if given:
             session.say(
                 "warning: a result's own columns say how it is read; the options are unused"
             )
-        story = tell(result_row(subject, row), f"row {row} of {subject}")
+        result = (
+            result_with_id(subject, wanted_id or "") if row is None else result_row(subject, row)
+        )
+        where = f"id {wanted_id}" if row is None else f"row {row}"
+        story = tell(result, f"{where} of {subject}", with_solution=not no_solution)
     else:
         job = Job(**given, engine="inline")
-        story = tell(solve_table([subject], job).to_batches()[0], repr(subject[:80]))
+        (result,) = solve_table([subject], job).to_batches()
+        story = tell(result, repr(subject[:80]), with_solution=not no_solution)
     if output is None:
         print_story(story)
     else:
         from minmoves.reporting import picture
 
-        inputs = [] if row is None else [subject]
+        inputs = [] if "puzzle" in given else [subject]
         with whole_file(output, inputs, overwrite=overwrite) as file:
             picture.write_picture(story, file, _image_format(output, picture.FORMATS))
         session.say(f"Drew {story.headline} in {output}")

@@ -34,6 +34,9 @@ class Verdict(IntEnum):
 
 GRADES = tuple(verdict.name.lower() for verdict in Verdict if verdict is not Verdict.UNGRADED)
 UNSOLVABLE, UNPROVEN = -1, -2  # in place of an optimal length
+WASTES_MOVES, IS_SHORTEST = "it wins, with moves to spare", "it wins in the fewest moves"
+CANNOT_BE_WON, CAN_BE_WON = "the board is unsolvable", "the board can be solved"
+DOES_NOT_WIN, IS_NO_LIST = "the board is not won after the last move", "it is not a list of moves"
 
 
 class Judged(NamedTuple):
@@ -61,12 +64,12 @@ class Judged(NamedTuple):
         cases = {
             "the reference is not proven": verdicts == Verdict.UNGRADED,
             "there is no answer": verdicts == Verdict.MISSING,
-            "it is not a list of moves": verdicts == Verdict.MALFORMED,
-            "it wins, with moves to spare": verdicts == Verdict.LONGER,
-            "it wins in the fewest moves": (verdicts == Verdict.OPTIMAL) & (lengths >= 0),
-            "the board is unsolvable": optimum == UNSOLVABLE,
-            "the board can be solved": lengths < 0,
-            "the board is not won after the last move": verdicts == Verdict.NOT_SOLVED,
+            IS_NO_LIST: verdicts == Verdict.MALFORMED,
+            WASTES_MOVES: verdicts == Verdict.LONGER,
+            IS_SHORTEST: (verdicts == Verdict.OPTIMAL) & (lengths >= 0),
+            CANNOT_BE_WON: optimum == UNSOLVABLE,
+            CAN_BE_WON: lengths < 0,
+            DOES_NOT_WIN: verdicts == Verdict.NOT_SOLVED,
         }
         reasons = pa.array(list(cases)).take(np.select(list(cases.values()), range(len(cases))))
         is_legal = (first_illegal == 0) | (verdicts != Verdict.MALFORMED)

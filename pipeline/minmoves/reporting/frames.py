@@ -1,8 +1,6 @@
 """One result told as frames, for `show` to draw in the terminal or as a picture."""
 
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +18,6 @@ from minmoves.reporting import looks
 from minmoves.reporting.looks import Rgb
 from minmoves_solvers.codec.decoding import decode
 from minmoves_solvers.codec.group import Group
-from minmoves_solvers.codec.palettes import palette_of
 from minmoves_solvers.core.batch import Positions
 from minmoves_solvers.core.wording import counted
 from minmoves_solvers.puzzles.options import HOLE
@@ -50,7 +47,7 @@ class Storyboard:
         return (0, 0, 0) if 3 * red + 6 * green + blue > 1150 else (255, 255, 255)
 
 
-def tell(result: pa.RecordBatch, where: str) -> Storyboard:
+def tell(result: pa.RecordBatch, where: str, *, with_solution: bool = True) -> Storyboard:
     """Only what the rules confirm is shown."""
     decoded = decode(result)
     if decoded.problems:
@@ -59,14 +56,12 @@ def tell(result: pa.RecordBatch, where: str) -> Storyboard:
         raise InputError(f"{where} does not hold up: {faults[0]}")
     (group,), status = decoded.groups, result["status"][0].as_py()
     puzzle, (rows, cols) = group.puzzle, group.shape
-    own_symbols = result["symbols"][0].as_py() if "symbols" in result.schema.names else None
-    symbols = str(own_symbols or "").strip()
-    symbols += puzzle.alphabets[0][len(symbols) :]
-    colours, words = looks.colours_of(puzzle, symbols), palette_of(result)
-    colours = [_colour_called(word) or usual for word, usual in zip_longest(words, colours)]
+    symbols, colours, words = looks.look_of(puzzle, result)
     symbols = symbols.ljust(HOLE) + (puzzle.holes or " ")
-    if status == "unsolvable":
-        frames, note = _reason(group, symbols)
+    if not with_solution:
+        frames, note = _steps(group, [], symbols)[0], "The start cell is marked." * puzzle.has_start
+    elif status == "unsolvable":
+        frames, note = reason_unsolvable(group, symbols)
     else:
         frames, note = _steps(group, result["moves"][0].as_py() or [], symbols)
     shown = np.unique([frame.cells for frame in frames]).tolist()
@@ -75,7 +70,7 @@ def tell(result: pa.RecordBatch, where: str) -> Storyboard:
             value: words[value] if value < len(words) else "" for value in shown if value != HOLE
         },
         tiling=looks.tiling_of(puzzle),
-        headline=f"{puzzle.name} {rows}x{cols}: {_verdict(result, status)}",
+        headline=f"{puzzle.name} {rows}x{cols}: {verdict_of(result, status)}",
         frames=frames,
         note=note,
         symbols=symbols,
@@ -84,15 +79,7 @@ def tell(result: pa.RecordBatch, where: str) -> Storyboard:
     )
 
 
-def _colour_called(word: str | None) -> Rgb | None:
-    from PIL import ImageColor
-
-    with suppress(ValueError):
-        return ImageColor.getrgb("".join((word or "").split()))[:3]
-    return None
-
-
-def _verdict(result: pa.RecordBatch, status: str) -> str:
+def verdict_of(result: pa.RecordBatch, status: str) -> str:
     length, lower, message = (result[name][0] for name in ("length", "lower_bound", "message"))
     moves = counted(length.as_py() or 0, "move")
     return {
@@ -102,7 +89,7 @@ def _verdict(result: pa.RecordBatch, status: str) -> str:
     }.get(status, f"{status}; {message}")
 
 
-def _reason(group: Group, symbols: str) -> tuple[list[Frame], str]:
+def reason_unsolvable(group: Group, symbols: str) -> tuple[list[Frame], str]:
     if (cut_off := group.puzzle.is_cut_off(Positions(group.cells, group.starts))) is not None:
         note = "Holes cut" if group.puzzle.holes else "The board's shape cuts"
         note += " the marked cells off from the start."

@@ -1,11 +1,15 @@
 """How each kind of puzzle is drawn: its colours, its grid, and the words for its moves."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
-from itertools import product
-from typing import Literal
+from itertools import product, zip_longest
+from typing import Literal, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from minmoves_solvers.codec.palettes import palette_of
 from minmoves_solvers.puzzles.options import TRIANGLE, steps_of
 from minmoves_solvers.puzzles.puzzle import MoveKind, Puzzle
 
@@ -36,7 +40,32 @@ MARKS_MEAN = {
 }
 
 
-def colours_of(puzzle: Puzzle, symbols: str) -> list[Rgb]:
+class Look(NamedTuple):
+    """These are by a cell's value. There may be fewer words, or none."""
+
+    symbols: str
+    colours: list[Rgb]
+    words: Sequence[str]
+
+
+def look_of(puzzle: Puzzle, result: pa.RecordBatch) -> Look:
+    """Go by one row's own symbols and palette, where it has them."""
+    own_symbols = result["symbols"][0].as_py() if "symbols" in result.schema.names else None
+    symbols, words = str(own_symbols or "").strip(), palette_of(result)
+    symbols += puzzle.alphabets[0][len(symbols) :]
+    pairs = zip_longest(words, _usual_colours(puzzle, symbols))
+    return Look(symbols, [_colour_called(word) or usual for word, usual in pairs], words)
+
+
+def _colour_called(word: str | None) -> Rgb | None:
+    from PIL import ImageColor
+
+    with suppress(ValueError):
+        return ImageColor.getrgb("".join((word or "").split()))[:3]
+    return None
+
+
+def _usual_colours(puzzle: Puzzle, symbols: str) -> list[Rgb]:
     """Give the colour of each cell value."""
     if puzzle.states > 2:
         return _palette()

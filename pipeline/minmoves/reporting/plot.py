@@ -41,11 +41,13 @@ def _draw_kind(group: dict[str, Any], lengths: "Axes", times: "Axes") -> None:
     if not group["solve_ns"]["max"]:
         _say_no_times(times)
         return
-    unit, size = time_unit(group["solve_ns"]["max"])
-    shown = {key: value / size for key, value in group["solve_ns"].items() if key != "total"}
-    times.bar_label(times.bar(list(shown), list(shown.values()), color=_ORANGE), fmt="%.3g")
-    times.set(title=f"{name}: solve time", ylabel=unit)
-    times.margins(y=0.15)
+    bins, median = group["solve_ns_histogram"], group["solve_ns"]["median"]
+    unit, size = time_unit(median)
+    edges = [bins[0]["from_ns"] / size, *(each["to_ns"] / size for each in bins)]
+    times.stairs([each["boards"] for each in bins], edges, fill=True, color=_ORANGE)
+    times.axvline(median / size, color="black", linewidth=1, label=f"median {median / size:.3g}")
+    times.set(title=f"{name}: solve time", xscale="log", xlabel=unit, ylabel="boards")
+    times.legend(frameon=False)
 
 
 def _draw_statuses(counts: dict[str, int], kinds_left_out: int, axes: "Axes") -> None:

@@ -13,6 +13,7 @@ from minmoves.execution.choice import open_engine
 from minmoves.execution.mapping import Call, ordered_map
 from minmoves.formats.column_names import find_column
 from minmoves.records import Progress
+from minmoves.reporting.selection import Selection
 from minmoves.settings.job import Running
 from minmoves.storage.sources import Input
 from minmoves.tables.plan import Part, PartReader
@@ -66,6 +67,7 @@ class _Kind:
             "counts": self.tally.counts,
             "optimal_lengths": {str(n): count for n, count in sorted(self.lengths.items())},
             "solve_ns": percentiles | {"max": times.slowest_ns, "total": times.total_ns},
+            "solve_ns_histogram": times.histogram(),
             "slowest": self.leaders["solve_ns"],
             "hardest": self.leaders["nodes"],
         }
@@ -74,8 +76,11 @@ class _Kind:
 _Kinds = dict[tuple[str, int, int], _Kind]
 
 
-def _gather(reader: PartReader, part: Part, path: str) -> tuple[_Kinds, Counter[str], Counter[str]]:
+def _gather(
+    reader: PartReader, part: Part, path: str, most_boards: int
+) -> tuple[_Kinds, Counter[str], Counter[str], Selection]:
     kinds: _Kinds = defaultdict(_Kind)
+    selection = Selection(most_boards)
     boards_of, time_of = Counter[str](), Counter[str]()
     for first, results in results_of(reader, part, path):
         figures = pa.record_batch({"row": np.arange(first, first + len(results))})
@@ -88,30 +93,38 @@ def _gather(reader: PartReader, part: Part, path: str) -> tuple[_Kinds, Counter[
             kinds[group.puzzle.name, *group.shape].add(group.rows_of(figures))
         if decoded.problems:
             kinds["", 0, 0].add(figures.take(list(decoded.problems)))
+        selection.add(results, first, decoded)
         workers, worker_of = distinct_text(results["worker"])
         times = results["solve_ns"].fill_null(0).to_numpy()
         boards_of.update(dict(zip(workers, np.bincount(worker_of).tolist(), strict=True)))
         time_of.update(dict(zip(workers, map(int, np.bincount(worker_of, times)), strict=True)))
-    return kinds, boards_of, time_of
+    return kinds, boards_of, time_of, selection
 
 
-def gather_stats(source: Input, running: Running, progress: Progress) -> dict[str, Any]:
-    """Give what `stats --json` prints. Rows that are not boards have no puzzle and no shape."""
+def gather_stats(
+    source: Input, running: Running, progress: Progress, selection: Selection | None = None
+) -> dict[str, Any]:
+    """Give what `stats --json` prints. Rows that are not boards have no puzzle and no shape.
+
+    A selection is offered every row on the way.
+    """
+    selection = selection or Selection(0)
     kinds: _Kinds = defaultdict(_Kind)
     boards_of, time_of = Counter[str](), Counter[str]()
     path = str(source)
     with planned_results(source) as plan, open_engine(running) as engine:
         tasks = (
-            Call(partial(_gather, plan.reader, plan.packed(part), path), part.rows)
+            Call(partial(_gather, plan.reader, plan.packed(part), path, selection.most), part.rows)
             for part in plan.parts
         )
-        for own, boards, times in ordered_map(
+        for own, boards, times, chosen in ordered_map(
             engine, tasks, plan.rows, lambda done: progress("Counting", done, plan.rows)
         ):
             for key, kind in own.items():
                 kinds[key].merge(kind)
             boards_of.update(boards)
             time_of.update(times)
+            selection.merge(chosen)
     groups = [
         {"puzzle": puzzle or None, "rows": rows or None, "cols": cols or None} | kind.as_json()
         for (puzzle, rows, cols), kind in sorted(kinds.items())

@@ -112,6 +112,22 @@ def result_row(path: str, row: int) -> pa.RecordBatch:
     )
 
 
+def result_with_id(path: str, wanted: str) -> pa.RecordBatch:
+    """Ids compare as text. Without that column, a row's id is its number, as in `grade`."""
+    found: list[tuple[int, pa.RecordBatch]] = []
+    for first, results in read_results(path):
+        name = find_column(results.schema.names, "id")
+        ids = as_text(results[name] if name else pa.array(range(first, first + len(results))))
+        places = np.flatnonzero(is_among(ids, wanted))[:2].tolist()
+        found += [(first + at, results.slice(at, 1)) for at in places]
+        if len(found) > 1:
+            rows = f"rows {found[0][0]} and {found[1][0]}"
+            raise UsageError(f"{path}: {rows} both have the id {wanted[:60]!r}; choose with --row")
+    if not found:
+        raise UsageError(f"{path} has no row with the id {wanted[:60]!r}")
+    return found[0][1]
+
+
 def with_typed_results(batch: pa.RecordBatch, where: str, first_row: int) -> pa.RecordBatch:
     kinds = {field.name: field.type for field in (*RESULT_SCHEMA, *LABEL_SCHEMA)}
     for name in (

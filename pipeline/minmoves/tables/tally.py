@@ -31,6 +31,15 @@ class Times:
         self.total_ns += int(times_ns.sum())
         self.slowest_ns = max(self.slowest_ns, int(times_ns.max(initial=0)))
 
+    def histogram(self) -> list[dict[str, int]]:
+        """Count the times between one power of two and the next, from the least to the greatest."""
+        octaves = self.buckets.reshape(-1, _BUCKETS_AN_OCTAVE).sum(axis=1).tolist()
+        used = np.flatnonzero(octaves).tolist()
+        return [
+            {"from_ns": 1 << power, "to_ns": 2 << power, "boards": octaves[power]}
+            for power in (range(used[0], used[-1] + 1) if used else ())
+        ]
+
     def percentile(self, share: float) -> int:
         reached = np.cumsum(self.buckets)
         bucket = int(np.searchsorted(reached, max(1, share * reached[-1])))

@@ -145,6 +145,9 @@ class Flood(Puzzle):
         _play(boards, offsets, moves, neighbours, ints(boards.rows * boards.cols, np.int32))
 
     def is_won(self, cells: Cells) -> NDArray[np.bool_]:
+        if not self.holes:
+            goals = cells[:, :1, :1] if self.goal is None else self.goal
+            return np.asarray((cells == goals).all(axis=(1, 2)))
         goal = (
             cells.min(axis=(1, 2), keepdims=True, initial=HOLE) if self.goal is None else self.goal
         )

@@ -70,6 +70,7 @@ class Schedule(NamedTuple):
     far_reach: int = 45  # and those of the rest
     widest_gap: Depth = 4  # with bounds further apart, smaller budgets are refuted first
     most_nodes: int = 150_000  # After a beam or a pass that ends beyond these, nogoods take over.
+    last_patience: int = 3
     gap_without_merging: Depth = 10  # `_unions_mislead` explains this.
     only_width: int = 0  # If set, there is just one beam, of this width.
 
@@ -207,7 +208,9 @@ def _search(
             budget,
             width if is_beam else 0,
             _EVERY_CHILD if is_exact else elite,
-            -_EVERY_CHILD if is_beam else nodes_before - 3 * schedule.most_nodes,
+            -_EVERY_CHILD
+            if is_beam
+            else nodes_before - (schedule.last_patience + 2) * schedule.most_nodes,
         )
         now = _descend(context, schedule, paths, moves, now, descent)
         is_exact |= wider == first_width and is_beam and _unions_mislead(schedule, now)
@@ -215,7 +218,11 @@ def _search(
         assert now.best != NO_SOLUTION, "the first beam ran out of room"
         if only_decides and now.best < known:
             return now.best, now.best
-        if schedule.only_width or nodes_before - nodes_left(meter) > schedule.most_nodes:
+        # With the bounds one move apart, the next pass often ends the search.
+        patience = schedule.most_nodes * (
+            schedule.last_patience if now.best - now.lower <= 1 else 1
+        )
+        if schedule.only_width or nodes_before - nodes_left(meter) > patience:
             break
         if not is_beam and now.lower <= budget < now.best == before.best:
             elite *= schedule.elite_growth  # A union won, where no real game did.
