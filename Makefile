@@ -4,9 +4,9 @@ INSTALLED := .venv/installed
 RUNNABLE := .venv/runnable
 
 CHECKED := tests/solvers tests/formats tests/tables tests/checking tests/reporting tests/generating tests/judges \
-	tests/crossing tests/settings tests/references
+	tests/crossing tests/settings tests/references tests/other_tools tests/test_training_calls.py
 
-.PHONY: demo test test-quick coverage lint install data lock
+.PHONY: demo test test-quick coverage lint install data reference lock
 
 # The demo installs only what it runs on, unless everything is there already.
 demo: $(if $(wildcard $(INSTALLED)),$(INSTALLED),$(RUNNABLE))
@@ -59,6 +59,9 @@ $(RUNNABLE): pyproject.toml requirements-run.lock
 
 data: $(INSTALLED)
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh data/remake.sh
+
+reference: $(INSTALLED)
+	$(BIN)/python tests/command_reference.py > docs/commands.md
 
 # Needs uv.
 lock:

@@ -56,7 +56,9 @@ def main() -> None:
             ["solve_board, 6x6", "A call (us)"],
             ([name, float(measure(at, "-c", ONE_BOARD).out)] for name, at in pythons.items()),
         )
-        print_table(["pc19 with", "Left null", "Seconds", "Times the solve"], labels(options.sets))
+        print_table(
+            ["pc19 with", "Left null", "Seconds", "Relative to the solve"], labels(options.sets)
+        )
         print_table(["Set", "solve (s)", "verify --minimal (s)", "Ratio"], proofs(options.sets))
 
 

@@ -84,6 +84,8 @@ def extraction() -> Iterator[list[object]]:
 if __name__ == "__main__":
     options = options_of(__doc__).parse_args()
     with scratch_folder():
-        print_table(["A reply of", "1M characters (ms)", "Times 100,000"], extraction())
-        print_table(["solve, 1M 5x5 from", "Seconds", "Times Parquet"], formats())
-        print_table(["grade, 1M answers", "Seconds", "Times baseline"], grading(options.baseline))
+        print_table(["A reply of", "1M characters (ms)", "Relative to 100,000"], extraction())
+        print_table(["solve, 1M 5x5 from", "Seconds", "Relative to Parquet"], formats())
+        print_table(
+            ["grade, 1M answers", "Seconds", "Relative to the baseline"], grading(options.baseline)
+        )

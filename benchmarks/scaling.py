@@ -113,12 +113,15 @@ def speed_up(_options: argparse.Namespace) -> Figures:
         ratios = [one[at] / two[at] for one, two in pairs]
         yield f"One worker, {name} (s)", median(one[at] for one, _ in pairs)
         yield (
-            "Two workers, times one",
+            "The speed-up of two workers",
             f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
         )
     runs = (measure(sys.executable, "-c", JUST_PYARROW, inputs["10M 5x5"], "out") for _ in range(3))
     floor = median(float(run.out) for run in runs)
-    yield "One worker on 10M 5x5, times pyarrow", median(one[1] for one, _ in pairs) / floor
+    yield (
+        "One worker's time on 10M 5x5, relative to pyarrow",
+        median(one[1] for one, _ in pairs) / floor,
+    )
 
 
 def many_workers(_options: argparse.Namespace) -> Figures:

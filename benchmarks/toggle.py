@@ -112,7 +112,7 @@ if __name__ == "__main__":
         with scratch_folder():
             print_table(["Shape", "Solver (s)", "Baseline (s)", "Ratio"], baseline_rows(baseline))
     print_table(
-        ["Shape", "Boards", "Proven", "Mean (us)", "Gray-code scan (us)", "Times the scan"],
+        ["Shape", "Boards", "Proven", "Mean (us)", "Gray-code scan (us)", "Speed-up"],
         speed_rows(),
     )
     with scratch_folder():

@@ -80,7 +80,7 @@ def peer() -> Iterator[list[object]]:
 
 def main() -> None:
     with scratch_folder():
-        print_table(["1M solvable 5x5", "Whole command (s)", "Times plain"], millions())
+        print_table(["1M solvable 5x5", "Whole command (s)", "Relative to plain"], millions())
     if importlib.util.find_spec("ortools"):
         print_table(["Game", "minmoves (us)", "CP-SAT (us)", "Ratio"], peer())
     print_table(["Tori of side", "Proven", "Slowest (s)", "Widest gap"], tori())

@@ -1,4 +1,4 @@
-# From the root of a clone: docker build -f configs/Dockerfile -t minmoves .
+# From the root of a clone: docker build -f configs/Dockerfile -t REGISTRY/minmoves:0.3.0 .
 FROM python:3.11-slim
 
 # Kernels are cached for one kind of processor, so name one that every node has.
@@ -9,4 +9,4 @@ RUN apt-get update && apt-get install --yes --no-install-recommends wget && rm -
 COPY pyproject.toml README.md /src/
 COPY pipeline /src/pipeline
 COPY workers /src/workers
-RUN pip install --no-cache-dir /src "ray[default]" && mkdir $MINMOVES_CACHE_DIR && minmoves compile
+RUN pip install --no-cache-dir /src "ray[default]==2.61.0" && mkdir $MINMOVES_CACHE_DIR && minmoves compile

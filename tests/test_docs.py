@@ -1,6 +1,6 @@
 """The manual's commands, run as written."""
 
-import os
+import csv
 import re
 import shutil
 import sys
@@ -10,27 +10,12 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+from command_reference import command_reference
+from manual import PAGES, blocks_of, run_block, run_script
 from minmoves.settings.job import Job
-from processes import finished
 from support import ROOT
 
 pytestmark = pytest.mark.slow
-
-PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-ON_PATH = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-
-
-def blocks(page, language):
-    return re.findall(
-        rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE
-    )
-
-
-def run_script(script):
-    script = re.sub(
-        r"(?m)^(.*)  # exits with (\d)$", r"code=0; \1 || code=$?; [ $code = \2 ]", script
-    )
-    return finished("bash", "-euc", script, environment=ON_PATH).out
 
 
 @pytest.fixture(autouse=True)
@@ -39,26 +24,50 @@ def _as_in_a_clone():
         shutil.copytree(ROOT / folder, folder)
 
 
-@pytest.mark.parametrize("name", ["contest-setter", "researcher", "game-maker"])
-def test_walk_throughs(name):
-    """Each page shows some of what its commands print."""
-    page = f"docs/{name}.md"
-    assert len(blocks(page, "sh")) >= 3
-    printed = run_script("".join(blocks(page, "sh")))
-    assert blocks(page, "text")
-    assert [shown for shown in blocks(page, "text") if shown not in printed] == []
+def run_page(page):
+    """A block of text shows some of what the blocks before it print."""
+    printed = ""
+    for block in blocks_of(page):
+        assert block.language in ("sh", "python", "text"), f"nothing runs {block.code}"
+        if block.language == "text":
+            assert block.code in printed
+        elif not block.is_marked:
+            printed += run_block(block)
+    return printed
 
 
-def test_the_walk_through_of_references():
-    page, printed = (ROOT / "docs/references.md").read_text(), ""
-    author = "export GIT_{AUTHOR,COMMITTER}_{NAME=tests,EMAIL=tests@example.invalid}\n"
-    for language, code in re.findall(r"(?ms)^```(sh|python)\n(.*?)^```", page):
-        is_shell = language == "sh"
-        printed += (
-            run_script(author + code) if is_shell else finished(sys.executable, "-c", code).out
-        )
-    assert len(shown := blocks("docs/references.md", "text")) == 2
-    assert [text for text in shown if text not in printed] == []
+@pytest.mark.parametrize("page", filter(blocks_of, PAGES[1:]), ids=lambda page: page.name)
+def test_every_block_runs_or_is_marked(page):
+    run_page(page)
+
+
+@pytest.mark.parametrize("name", ["contest-setter", "researcher", "game-maker", "reference-files"])
+def test_each_walk_through_is_run_whole_and_shows_what_it_prints(name):
+    blocks = blocks_of(ROOT / "docs" / f"{name}.md")
+    assert [block.language for block in blocks].count("sh") >= 3
+    assert "text" in [block.language for block in blocks]
+    assert not any(block.is_marked for block in blocks)
+
+
+def test_the_command_reference_is_current():
+    """After a change to a command or a flag: make reference"""
+    assert (ROOT / "docs" / "commands.md").read_text() == command_reference()
+
+
+def test_the_readmes_first_tables_are_an_input_and_its_result():
+    tables = re.findall(r"(?m)(?:^\|.*\n)+", (ROOT / "README.md").read_text())[:2]
+    boards, shown = (
+        [
+            [cell.strip() for cell in line.split("|")[1:-1]]
+            for line in text.splitlines()
+            if "---" not in line
+        ]
+        for text in tables
+    )
+    Path("boards.csv").write_text("".join(",".join(row) + "\n" for row in boards))
+    run_script("minmoves solve boards.csv -o answers.csv")
+    found = csv.DictReader(Path("answers.csv").read_text().splitlines())
+    assert [[row[name] for name in shown[0]] for row in found] == shown[1:]
 
 
 def test_the_demos_packages_are_those_of_the_lock():
@@ -77,18 +86,11 @@ def test_the_readme():
     Path(".venv/bin/minmoves").symlink_to(Path(sys.executable).with_name("minmoves"))
     for name in ("bin/activate", "installed"):
         Path(".venv", name).touch()
-    printed = run_script(
-        "".join(blocks("README.md", "sh")).replace("make test", "make --dry-run test")
-    )
+    printed = run_page(ROOT / "README.md")
     assert "bin/pytest" in printed
     reference = pq.read_table("data/sample-answers.parquet")
     assert pq.read_table("build/answers.parquet").select(reference.column_names) == reference
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/variants.md"])
-def test_python_examples(page):
-    (example,) = blocks(page, "python")
-    assert finished(sys.executable, "-c", example).err == ""
+    assert Path("build/report.html").exists()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -114,3 +116,11 @@ def test_the_slurm_script():
     )
     run_script(f"for n in 1 0; do {task}; done; minmoves verify out")
     assert len(pq.read_table("out")) == 7
+
+
+def test_the_slurm_script_for_one_task_needs_the_number_of_shares():
+    task = (
+        "SLURM_ARRAY_TASK_COUNT=1 SLURM_ARRAY_TASK_MAX=1 SLURM_ARRAY_TASK_ID=1 sh configs/slurm.sh"
+    )
+    run_script(f"{task} data/levels.csv out/  # exits with 2\n{task} data/levels.csv out/ 2")
+    assert '"missing_shares": [0]' in run_script("minmoves status out --json")

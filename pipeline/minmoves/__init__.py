@@ -5,6 +5,7 @@ import logging
 from typing import TYPE_CHECKING
 
 from minmoves.errors import InputError, MinmovesError, RunError, UsageError
+from minmoves.errors import SecretsRemover as _SecretsRemover
 from minmoves.records import Answer, Grade, Grades, Summary
 from minmoves_solvers import __version__
 
@@ -53,4 +54,4 @@ __all__ = [
     "verify",
 ]
 
-logging.getLogger(__name__).addHandler(logging.NullHandler())
+logging.getLogger(__name__).addHandler(_SecretsRemover())

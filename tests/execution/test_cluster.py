@@ -2,6 +2,7 @@ import json
 import socket
 import sys
 import threading
+from importlib import metadata
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,6 +15,8 @@ from support import TESTS, answers, refusal, write
 
 pytestmark = pytest.mark.slow
 
+NUMBA = metadata.version("numba").rpartition(".")[0]
+
 
 def test_a_node_joins_and_is_lost_in_mid_run(workload):
     """Renaming the colours makes each copy a new board, and keeps its length."""
@@ -25,6 +28,7 @@ def test_a_node_joins_and_is_lost_in_mid_run(workload):
         for colour in "6789abcdefghijkl"
     ]
     write("boards.parquet", pa.concat_tables(copies))
+    write("few.parquet", table)
     finished(sys.executable, TESTS / "execution" / "two_nodes.py")
     report = json.loads(Path("report.json").read_text())
     assert (report["was_running"], report["lost_node"]["code"]) == (True, 0), report
@@ -36,16 +40,19 @@ def test_a_node_joins_and_is_lost_in_mid_run(workload):
         )
     ]
     assert found == {name: values * len(copies) for name, values in expected.items()}
+    drained = report["drained_node"]
+    assert (drained["code"], "was lost" in drained["err"]) == (0, False), drained["err"]
+    assert 1 <= drained["err"].count("refused a task") <= 3, drained["err"]
     assert report["wrong_token"]["code"] == report["old_numba"]["code"] == 2
     assert "token" in report["wrong_token"]["err"].lower()
-    assert "needs numba 0.68, as the driver has, but has 0.1.0" in report["old_numba"]["err"]
+    assert f"needs numba {NUMBA}, as the driver has, but has 0.1.0" in report["old_numba"]["err"]
     assert "Traceback" not in str(report)
 
 
 def test_a_missing_dependency_is_named(monkeypatch):
     task = portable_task()
     monkeypatch.setitem(sys.modules, "numba", None)
-    assert "needs numba 0.68, as the driver has, but cannot import it" in task(b"")[1]
+    assert f"needs numba {NUMBA}, as the driver has, but cannot import it" in task(b"")[1]
 
 
 @pytest.mark.parametrize("server", ["closed", "silent", "foreign"])

@@ -67,6 +67,37 @@ def outcome(driver):
     return {"err": driver.communicate(timeout=120)[1], "code": driver.returncode}
 
 
+def with_a_draining_node(cluster):
+    """A node drains for as long as anything runs on it, so another program keeps it busy."""
+    import ray
+    from ray.core.generated import autoscaler_pb2
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    node = add_node(cluster)
+    ray.init(address=cluster.address, log_to_driver=False)
+    try:
+        there = NodeAffinitySchedulingStrategy(node.node_id, soft=False)
+        sleep = ray.remote(num_cpus=0, scheduling_strategy=there)(
+            lambda path: (Path(path).touch(), time.sleep(600))
+        )
+        _running = sleep.remote(str(Path("asleep").resolve()))
+        while not Path("asleep").exists():
+            time.sleep(0.05)
+        # This is what `ray start` asks of the head when it gets SIGTERM, as in any eviction.
+        reason, deadline = (
+            autoscaler_pb2.DRAIN_NODE_REASON_PREEMPTION,
+            int(time.time() + 300) * 1000,
+        )
+        head = ray._raylet.GcsClient(address=cluster.address)
+        assert head.drain_node(node.node_id, reason, "evicted", deadline)[0]
+        command = [sys.executable, "-m", "minmoves", "solve", "few.parquet", "-o", "few.csv"]
+        flags = ["--address", cluster.address, "--verbose"]
+        return outcome(subprocess.Popen([*command, *flags], stderr=subprocess.PIPE, text=True))
+    finally:
+        ray.shutdown()
+        cluster.remove_node(node, allow_graceful=False)
+
+
 with muted_ray(loopback=True, token=secrets.token_hex(32)):
     from ray.cluster_utils import Cluster
 
@@ -80,6 +111,7 @@ with muted_ray(loopback=True, token=secrets.token_hex(32)):
         report["was_running"] = driver.poll() is None
         cluster.remove_node(latecomer, allow_graceful=False)
         report["lost_node"] = outcome(driver)
+        report["drained_node"] = with_a_draining_node(cluster)
         report["wrong_token"] = outcome(solve(cluster, "x.parquet", RAY_AUTH_TOKEN="0" * 64))
         add_node(cluster, numba='__version__ = "0.1.0"')
         report["old_numba"] = outcome(solve(cluster, "y.parquet"))

@@ -65,9 +65,17 @@ def test_a_package_judges_its_own_sample():
     for script, code in {
         f"p/input_validators/layout/run < {sample}.in": 42,
         "echo junk | p/input_validators/layout/run": 43,
-        f"p/submissions/accepted/minmoves/run < {sample}.in | {check}": 42,
+        f"python3 p/submissions/accepted/with_minmoves.py < {sample}.in | {check}": 42,
         f"(head -n 1 {sample}.ans; tail -n +2 {sample}.ans | sort -r) | {check}": 42,
         f"echo 99 | {check}": 43,
     }.items():
         finished("sh", "-c", script, code=code, environment=path)
     assert "but found 99" in Path("judgemessage.txt").read_text()
+
+
+def test_the_submission_is_one_source_file_even_over_an_old_package():
+    for name in ("build", "run"):
+        write(f"p/submissions/accepted/minmoves/{name}", "#!/bin/sh\n")
+    flags = ("--cases", 1, "--seed", 1, "--layout", "kattis", "--overwrite")
+    succeeds("judge", "make", "poj1753", "-o", "p", *flags)
+    assert [path.name for path in Path("p/submissions").rglob("*/*")] == ["with_minmoves.py"]

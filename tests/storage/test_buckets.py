@@ -63,3 +63,14 @@ def test_every_failure_of_a_replacement_and_ctrl_c_while_the_server_is_down(reco
     record_property("figures", figures)
     assert figures["points"] > 20
     assert figures["exit code"] == 130
+
+
+@pytest.mark.skipif(not shutil.which("weed"), reason="SeaweedFS is not installed")
+def test_a_large_file_takes_little_memory_and_small_ones_few_requests(record_property):
+    figures = json.loads(finished(sys.executable, TESTS / "storage" / "bucket_requests.py").out)
+    shutil.rmtree("disk")
+    record_property("figures", figures)
+    assert figures["bytes uploaded"] == 600_000_001
+    assert figures["megabytes to upload"] < 200, figures
+    assert figures["writes of a small file"] == 1
+    assert figures["reads of 4 MB of compressed text"] < 20

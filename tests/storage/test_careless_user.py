@@ -180,6 +180,20 @@ class CarelessUser(RuleBasedStateMachine):
             assert json.loads(status.out)["rows"] == len(found)
         assert files_in(".") == before, "looking changed something"
 
+    @rule(
+        output=st.sampled_from([DATASET, FILE]),
+        page=st.sampled_from(["page.html", "ds/page.html", FILE]),
+        flags=st.sampled_from([[], ["--overwrite"]]),
+    )
+    def write_a_report(self, output, page, flags):
+        before = files_in(".")
+        is_written = cli("report", output, "-o", page, *flags).code == 0
+        changed = {name for name, _ in files_in(".").items() ^ before.items()}
+        assert changed <= ({page} if is_written else set()), "a report changed something else"
+        assert flags or page not in before or not is_written, "a page was replaced unasked"
+        if is_written and page.startswith(DATASET):
+            Path(page).unlink()
+
     @rule(edit=st.sampled_from(["swap", "swap", "append", "shorten", "retype", "touch"]))
     def edit_the_input(self, edit):
         if edit == "swap":

@@ -55,6 +55,12 @@ SCENARIOS = {
     "updated partitions": Scenario("out/", [f"{OLD} {BY_K} --part 0/1"], f"{NEW} --update"),
     "current dataset": Scenario("out/", [NEW], f"{NEW} --update"),
     "differences": Scenario("out.csv", [], "diff old.parquet new.parquet", text_of),
+    "replaced report": Scenario(
+        "out.html",
+        [f"report {ROOT}/data/sample-answers.parquet --boards 1"],
+        f"report {ROOT}/data/sample-answers.parquet --boards 2 --overwrite",
+        text_of,
+    ),
     "new shares": Scenario("out/", [HALF], OTHER_HALF),
     "replaced share": Scenario("out/", [HALF, OTHER_HALF], f"{HALF} --overwrite"),
     "share with a higher limit": Scenario("out/", [f"{BOUNDED} 1"], f"{BOUNDED} 0", lengths_in),

@@ -2,7 +2,7 @@
 
 import errno
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 MAX_SIDE = 64  # a row fits a word

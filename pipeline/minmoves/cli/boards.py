@@ -1,7 +1,6 @@
 """The commands that take or make boards."""
 
 import json
-import re
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
@@ -162,4 +161,4 @@ def compile_kernels() -> None:
 
 
 def _named(output: str | None) -> str:
-    return "standard output" if output == "-" else re.sub("//[^/]*@", "//", str(output))
+    return "standard output" if output == "-" else str(output)

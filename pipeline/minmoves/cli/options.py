@@ -9,6 +9,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from minmoves.cli.flags import format_names
 from minmoves.cli.session import say
+from minmoves_solvers.core.wording import without_secrets
 
 _TEXTS = (str, list[str])
 
@@ -40,6 +41,15 @@ class Group(TyperGroup):
         for parameter in self.params:
             _pass_text_through(parameter)
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        """Typer's own refusals repeat what was typed."""
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if isinstance(message := vars(error).get("message"), str):
+                vars(error)["message"] = without_secrets(message)
+            raise
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
         _leave_out_types(self.get_params(ctx))

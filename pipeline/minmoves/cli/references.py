@@ -14,7 +14,9 @@ _MOST_LISTED = 10
 
 def diff(
     old: Annotated[str, typer.Argument(metavar="OLD", help="Results, or boards.")],
-    new: Annotated[str, typer.Argument(metavar="NEW", help="The same; or just keys and lengths.")],
+    new: Annotated[
+        str, typer.Argument(metavar="NEW", help="Another such table, or just keys and lengths.")
+    ],
     key: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="Pair rows by this (default: id, or else the board)."),

@@ -18,7 +18,7 @@ from minmoves.formats.judge_problems import PROBLEMS
 from minmoves.formats.registry import FORMATS
 from minmoves.grading.judging import GRADES
 from minmoves.reporting.frames import Frame, Storyboard
-from minmoves_solvers.core.wording import by_count, counted, printable
+from minmoves_solvers.core.wording import by_count, counted, printable, without_secrets
 from minmoves_solvers.puzzles.options import HOLE
 from minmoves_solvers.puzzles.registry import PUZZLES
 
@@ -57,7 +57,7 @@ def _table(*headers: str, numbers_from: int = 1) -> Table:
 
 
 def print_json(value: dict[str, Any]) -> None:
-    typer.echo(json_text(value))
+    typer.echo(without_secrets(json_text(value)))
 
 
 def print_catalog() -> None:

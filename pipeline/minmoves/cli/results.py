@@ -1,7 +1,6 @@
 """The commands that take results."""
 
 from collections import deque
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -147,13 +146,14 @@ def report(
     from minmoves.reporting.selection import Selection
     from minmoves.reporting.stats import gather_stats
     from minmoves.storage.output import whole_file
+    from minmoves.storage.places import place_of
 
-    if output != "-" and Path(output).suffix.lower() not in (".html", ".htm"):
+    if output != "-" and place_of(output).suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{output}: the page's name must end in .html")
     selection = Selection(boards)
     with progress_display() as progress, whole_file(output, [results], overwrite=overwrite) as file:
         figures = gather_stats(results, Running(**given), progress, selection)
-        write_page(Path(results).name, figures, selection, file)
+        write_page(place_of(results).name, figures, selection, file)
     session.say(f"Wrote a report of {counted(figures['boards'], 'row')} to {output}")
 
 
@@ -217,6 +217,8 @@ def show(
 
 
 def _image_format(path: str, formats: tuple[str, ...]) -> str:
-    if (name := Path(path).suffix.lower().removeprefix(".")) not in formats:
+    from minmoves.storage.places import place_of
+
+    if (name := place_of(path).suffix.lower().removeprefix(".")) not in formats:
         raise UsageError(f"{path}: the picture's name must end in .{' or .'.join(formats)}")
     return name

@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 
 _SURVEY_SECONDS = 1.0
 _HEAD_LOST_AFTER_SECONDS = 20  # at 60, Ray would end this process itself
+_SHUNNED_SECONDS = 15  # A node that is being drained stays alive for 30, but refuses tasks.
 _WANTED_SECONDS = 300  # without --workers, an autoscaler is asked for cores to finish in this
 _RESUME = "the same command carries on from here"
 _RAYLET_DIED = f"Ray's node process (the raylet) died; {_RESUME}"
@@ -69,6 +70,7 @@ def ray_engine(running: Running) -> Iterator[Engine]:
 class _Sent(NamedTuple):
     reference: Any
     node: str | None
+    task: bytes
 
 
 class RayEngine(Engine):
@@ -90,6 +92,7 @@ class RayEngine(Engine):
         self._sent: dict[Future[Any], _Sent] = {}
         self._load: Counter[str | None] = Counter()
         self._nodes: dict[str, dict[str, float]] | None = None
+        self._shunned_until: dict[str | None, float] = {}
         self._cores = 0
         self._demand = running.workers or 1
         self._failure: RunError | None = None
@@ -178,7 +181,7 @@ class RayEngine(Engine):
                     task, self._marks, self._cores_to_share(node)
                 )
                 with self._changed:
-                    self._sent[future] = _Sent(reference, node)
+                    self._sent[future] = _Sent(reference, node, task)
                     self._load[node] += 1
                 # Fetched as soon as it is there, because a dying node takes its results with it.
                 reference.future().add_done_callback(partial(self._settle, future))
@@ -190,7 +193,8 @@ class RayEngine(Engine):
                 self._ray.cancel(sent.reference, force=True)  # nothing less stops compiled code
 
     def _free_node(self) -> str | None:
-        nodes, width = (self._nodes or {}).items(), self._width()
+        now, width = time.monotonic(), self._width()
+        nodes = [n for n in (self._nodes or {}).items() if self._shunned_until.get(n[0], 0) <= now]
         return next((n for n, has in nodes if (self._load[n] + 1) * width <= has["CPU"]), None)
 
     def _take_back(self, future: Future[Any]) -> bool:
@@ -203,8 +207,18 @@ class RayEngine(Engine):
 
     def _settle(self, future: Future[Any], task: Future[Any]) -> None:
         errors = self._ray.exceptions
-        if not self._take_back(future):
-            return
+        with self._changed:
+            sent = self._sent.get(future)
+            if sent is None or not self._take_back(future):
+                return
+            is_refused = not task.cancelled() and isinstance(
+                task.exception(), errors.TaskUnschedulableError
+            )
+            if sent.node and is_refused:  # It never began, so nothing was lost.
+                log.debug("node %s refused a task, and is left out for a while", sent.node[:8])
+                self._shunned_until[sent.node] = time.monotonic() + _SHUNNED_SECONDS
+                self._waiting.appendleft((sent.task, future))
+                return
         try:
             future.set_result(self._unpacked(*task.result()))
         except errors.RayTaskError as error:

@@ -1,7 +1,8 @@
 """A part of a partitioned dataset: split by a column's values, and put back in order."""
 
+import logging
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from urllib.parse import quote, unquote
 
 import numpy as np
@@ -14,6 +15,8 @@ from minmoves.formats.batches import taken, without_rows
 from minmoves.formats.column_names import find_column, no_column
 from minmoves.storage.datasets import HIVE_NULL, HIVE_NULLS, ORDER_COLUMN, PartFile, Partitioned
 from minmoves_solvers.codec.columns import group_positions, plain_type
+
+log = logging.getLogger(__name__)
 
 MOST_VALUES = 1000
 _LONGEST_NAME = 255
@@ -53,13 +56,17 @@ def split(
         yield encoded[positions[0]].as_py(), taken(rest, positions)
 
 
-def folder_of(column: str, value: str | None) -> str:
-    """Name the folder of a value. No two values get the same name."""
+def folder_of(column: str, value: str | None, *, is_all_escaped: bool = False) -> str:
+    """Name the folder of a value. No two values get the same name.
+
+    Only ASCII is escaped, because Spark would decode each byte of another character alone. Version
+    0.2 escaped those too, where there was room.
+    """
     text = HIVE_NULL if value is None else quote(value, safe="")
     if value in HIVE_NULLS:
         text = f"%{ord(text[0]):02X}{text[1:]}"
     name = f"{quote(column, safe='')}={text}"
-    if len(name) > _LONGEST_NAME:  # an escape triples each byte, and only ASCII needs one
+    if not is_all_escaped or len(name) > _LONGEST_NAME:
         name = re.sub("(%[89A-F][0-9A-F])+", lambda escapes: unquote(escapes[0]), name)
     if len(name.encode()) > _LONGEST_NAME:
         raise UsageError(
@@ -67,6 +74,20 @@ def folder_of(column: str, value: str | None) -> str:
             f"of a folder, which has {_LONGEST_NAME} bytes at most"
         )
     return name
+
+
+def warn_of_other_readers(column: str, values: Set[str | None]) -> None:
+    """Say which programs misread the folders of these values. The manual says what to do."""
+    if None in values:
+        log.warning(
+            "some rows have no %r, so pandas.read_parquet needs "
+            'partitioning=pyarrow.dataset.partitioning(flavor="hive")',
+            column,
+        )
+    if "" in values:
+        log.warning("some rows have empty text as %r, and Spark refuses their folder", column)
+    if column == "split":
+        log.warning("Hugging Face's load_dataset mixes these splits, unless it is given data_files")
 
 
 def column_of(value: str | None, kind: pa.DataType, rows: int) -> pa.Array:

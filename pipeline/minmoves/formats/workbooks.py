@@ -23,6 +23,7 @@ from minmoves.storage.sources import Source
 log = logging.getLogger(__name__)
 
 _FORMULA = re.compile(rb"[<:]f[ >/]")  # its tag in the XML
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}[0-9]{1,7}:[A-Z]{1,3}[0-9]{1,7})"')
 _MOST_BYTES = 256 << 20  # unzipped
 _MOST_CELLS = 20_000_000  # a sheet; the empty ones before a far cell take no room in the file
 
@@ -46,6 +47,7 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
 
 
 def _sheets(source: Source, reading: Reading) -> Iterator[tuple[str, str]]:
+    _refuse_other_archives(source)
     try:
         import openpyxl
     except ImportError:
@@ -58,9 +60,15 @@ def _sheets(source: Source, reading: Reading) -> Iterator[tuple[str, str]]:
         has_formulas = any(_FORMULA.search(archive.read(name)) for name in archive.namelist())
         with warnings.catch_warnings(action="ignore"):  # about styles that it does not know
             book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-            texts = [(sheet.title, _as_csv(source, sheet, reading)) for sheet in book.worksheets]
+            texts = [
+                (sheet.title, _as_csv(source, sheet, archive.read(sheet._worksheet_path), reading))
+                for sheet in book.worksheets
+            ]
             for sheet, (title, text) in zip(book.worksheets, texts, strict=True):
-                if has_formulas and delimited.find_header(text, reading.board_column):
+                has_boards = delimited.find_header(text, reading.board_column)
+                if has_boards and sheet.sheet_state != "visible":
+                    log.warning("%s: the sheet %r is hidden, but is read", source.name, title)
+                if has_boards and has_formulas:
                     written = openpyxl.load_workbook(content, read_only=True)[title]
                     _require_saved_values(source, sheet, written)
     except MinmovesError:
@@ -68,6 +76,14 @@ def _sheets(source: Source, reading: Reading) -> Iterator[tuple[str, str]]:
     except Exception as error:  # openpyxl has no exception of its own for a damaged file
         raise source.error(f"it cannot be read as a workbook ({error})") from None
     yield from texts
+
+
+def _refuse_other_archives(source: Source) -> None:
+    """A zip archive begins with the name of its first file."""
+    with source.open() as file:
+        start = file.read(1000)
+    if start[30 : 30 + int.from_bytes(start[26:28], "little")].endswith(b".npy"):
+        raise source.error("it is a NumPy .npz archive; save the boards alone, with numpy.save")
 
 
 def _require_saved_values(source: Source, values: Any, written: Any) -> None:
@@ -82,15 +98,16 @@ def _require_saved_values(source: Source, values: Any, written: Any) -> None:
                 )
 
 
-def _as_csv(source: Source, sheet: Any, reading: Reading) -> str:
+def _as_csv(source: Source, sheet: Any, xml: bytes, reading: Reading) -> str:
     column = reading.board_column
     sheet.reset_dimensions()  # some writers state too few rows
-    rows, widest, boards_at = [], 0, None
+    rows, widest, boards_at, header_row = [], 0, None, 0
     for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
         values = list(row)
         while values and values[-1] is None:
             values.pop()
-        rows.append(["" if value is None else str(value) for value in values])
+        texts = ("" if value is None else str(value) for value in values)
+        rows.append([text.replace("_x000D_", "\r") for text in texts])  # Excel stores it so.
         board: Any = (
             values[boards_at] if boards_at is not None and boards_at < len(values) else None
         )
@@ -98,12 +115,28 @@ def _as_csv(source: Source, sheet: Any, reading: Reading) -> str:
             cause = f"the board {board} is not text, so the spreadsheet may have changed it"
             raise source.error(f"in the sheet {sheet.title!r}, {cause}; format it as text", number)
         if loosely(column) in (names := list(map(loosely, rows[-1]))):
-            boards_at = names.index(loosely(column))
+            boards_at, header_row = names.index(loosely(column)), header_row or number
         if (widest := max(widest, len(row))) * number > _MOST_CELLS:
             raise source.error(f"the sheet {sheet.title!r} spans over {_MOST_CELLS:,} cells")
     text, width = io.StringIO(), max(map(len, rows), default=0)
-    csv.writer(text).writerows(row + [""] * (width - len(row)) for row in rows)
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    _fill_merged_cells(rows, xml, header_row)
+    csv.writer(text).writerows(rows)
     return text.getvalue()
+
+
+def _fill_merged_cells(rows: list[list[str]], xml: bytes, header_row: int) -> None:
+    """A merged cell's value holds for each of its rows that has anything else in it."""
+    from openpyxl.utils import range_boundaries
+
+    filled_to: dict[int, int] = {}  # By column. Overlapping ranges must not cost more.
+    ranges = (range_boundaries(name.decode()) for name in _MERGED.findall(xml))
+    is_used = list(map(any, rows))
+    for column, top, _, bottom in sorted(ranges):
+        if max(header_row, filled_to.get(column, 0)) < top <= len(rows) and column <= len(rows[0]):
+            filled_to[column] = bottom
+            for row in range(top, min(bottom, len(rows))):
+                rows[row][column - 1] = rows[top - 1][column - 1] * is_used[row]
 
 
 FAMILY = (Format("xlsx", "An Excel workbook", "", read, magic=b"PK\x03\x04", suffixes=(".xlsx",)),)

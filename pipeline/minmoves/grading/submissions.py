@@ -24,6 +24,7 @@ from minmoves.storage.listing import open_sources
 from minmoves.storage.sources import Input, Source
 from minmoves.tables.results import PUNCTUATION, holds_number_lists, parse_moves
 from minmoves_solvers.codec.columns import is_among, to_mask
+from minmoves_solvers.core.wording import without_secrets
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +60,9 @@ def read_answers(
     answers = pa.concat_batches([answers_in(batch, grading, vocabulary) for _, batch in tables])
     if grading.moves is None:
         answers = _with_pairs_settled(answers, str(name))
-    return Submitted(str(name), in_one_table([batch for _, batch in tables]), answers)
+    return Submitted(
+        without_secrets(str(name)), in_one_table([batch for _, batch in tables]), answers
+    )
 
 
 def in_one_table(batches: Sequence[pa.RecordBatch]) -> pa.RecordBatch:

@@ -9,6 +9,7 @@ from typing import Any
 from minmoves.formats.judge_inputs import CLOSING_LINES, MOST_BOARDS
 from minmoves.formats.judge_problems import Problem
 from minmoves.judges.make import boards_a_file, numbered_pairs, pairs_in
+from minmoves.storage import operations
 from minmoves.storage.file_sets import NewFile, write_file_set
 
 _CONFIG = """\
@@ -19,13 +20,22 @@ validation: custom
 """
 _STATEMENT = "\\problemname{{{title}}}\n\n% The statement is yours to write.\n"
 _SAMPLE = ("data/sample/1.in", "data/sample/1.ans")
+# Only validators may have the scripts `build` and `run`, which version 0.2 gave the submission too.
+_SUBMISSION = "submissions/accepted/with_minmoves.py"
+_OLD_SUBMISSION = ("submissions/accepted/minmoves/build", "submissions/accepted/minmoves/run")
+_CALLING_MINMOVES = """\
+#!/usr/bin/env python3
+import os
+
+os.execvp("minmoves", ["minmoves", "judge", "solve", "{name}"])
+"""
 _VALIDATORS = {"layout": "input_validators", "meaning": "output_validators"}
 
 
 def make_package(problem: Problem, folder: Path, files: int, seed: int, *, overwrite: bool) -> int:
     """The first pair is also the sample. A statement or configuration that is there is kept."""
     sizes = boards_a_file(problem, files)
-    programs = _program("submissions/accepted/minmoves", f"minmoves judge solve {problem.name}")
+    programs = {_SUBMISSION: NewFile(_CALLING_MINMOVES.format(name=problem.name), True)}
     for name, kind in _VALIDATORS.items():
         programs |= _validator(name, f"{kind}/{name}", problem)
 
@@ -46,11 +56,15 @@ def make_package(problem: Problem, folder: Path, files: int, seed: int, *, overw
 
     def old_names() -> list[str]:
         secret = [f"data/secret/{name}" for name in pairs_in(folder / "data" / "secret", "ans")]
-        return secret + [name for name in (*_SAMPLE, *programs) if (folder / name).exists()]
+        return secret + [
+            name for name in (*_SAMPLE, *programs, *_OLD_SUBMISSION) if (folder / name).exists()
+        ]
 
     write_file_set(
         folder, f"kattis {problem.name} {files} {seed}", package, old_names, overwrite=overwrite
     )
+    if (old_submission := (folder / _OLD_SUBMISSION[0]).parent).is_dir():
+        operations.remove_if_empty(old_submission)
     return sum(sizes)
 
 

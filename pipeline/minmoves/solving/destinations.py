@@ -103,6 +103,9 @@ class Destination(ABC):
     def check_values(self, values: set[str | None]) -> None:  # noqa: B027
         """Refuse partition values that cannot all be stored."""
 
+    def warn_of_values(self, values: set[str | None]) -> None:  # noqa: B027
+        """Name the other programs that would misread these partition values."""
+
     @abstractmethod
     def _encoded(
         self, part: Part, blocks: Iterator[pa.RecordBatch]
@@ -157,6 +160,10 @@ class IntoADataset(Destination):
             self.work / receipt.staged_name(file) if receipt.is_staged else self.folder / file.name
         )
 
+    def warn_of_values(self, values: set[str | None]) -> None:
+        if self.partition_by is not None:
+            partitioned.warn_of_other_readers(self.partition_by, values)
+
     def check_values(self, values: set[str | None]) -> None:
         column = str(self.partition_by)
         if len(values) > partitioned.MOST_VALUES:
@@ -184,8 +191,13 @@ class IntoADataset(Destination):
             for value, rows in partitioned.split(block, first, self.partition_by):
                 by_value[value].append(rows)
         for value, own in by_value.items():
-            path = f"{partitioned.folder_of(self.partition_by, value)}/{name}"
+            path = f"{self._folder_of(self.partition_by, value)}/{name}"
             yield PartFile(path, sum(map(len, own)), value), self._as_parquet(part, iter(own))
+
+    def _folder_of(self, column: str, value: str | None) -> str:
+        """A value keeps the folder that version 0.2 gave it, so that it never has two."""
+        name, old = (partitioned.folder_of(column, value, is_all_escaped=e) for e in (False, True))
+        return old if old != name and (self.folder / old).is_dir() else name
 
     def _as_parquet(self, part: Part, blocks: Iterator[pa.RecordBatch]) -> pa.Buffer:
         sink, head = pa.BufferOutputStream(), next(blocks)

@@ -208,6 +208,7 @@ class PartRun:
         if new_values := {file.value for file in receipt.files} - self._values:
             self._values |= new_values
             self.task.destination.check_values(self._values)
+            self.task.destination.warn_of_values(new_values)
 
     def _hand_out(self, opened: Opened) -> None:
         journal, work = self.task.folder.journal(opened.index, opened.checksum), opened.rest

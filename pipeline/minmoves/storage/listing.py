@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 _CLUTTER = (
     *(".", "__MACOSX", "Thumbs.db", "desktop.ini"),
     *("_SUCCESS", "_metadata", "_common_metadata", "_started", "_committed", "_temporary"),
+    "_spark_metadata",
 )
 # What Hugging Face's datasets and repositories keep beside the data.
 _NO_DATA = re.compile(
@@ -110,6 +111,11 @@ def _sources_in(folder: Place) -> list[Source]:
         present, only = {f"{folder.name}/{name}" for name in names}, f"{folder.name}/"
         if partition := list(sources_of_dataset(folder.parent, present, only)):
             return partition
+    if any("_delta_log" in name.split("/") for name in names):
+        raise InputError(
+            f"{folder} holds a Delta table, whose folder keeps the files of deleted rows too; "
+            "export it as plain Parquet"
+        )
     # The outermost comes first, and any dataset inside it is a stranger there.
     marks = (name for name in names if Path(name).name == MANIFEST)
     datasets = sorted((name.removesuffix(MANIFEST) for name in marks), key=len)
@@ -136,7 +142,7 @@ def _sources_in(folder: Place) -> list[Source]:
 
 def is_clutter(name: str) -> bool:
     is_a_run = name.endswith(UNFINISHED_SUFFIX) and ("=" not in name or name.startswith("_"))
-    return name.startswith(_CLUTTER) or is_a_run
+    return name.startswith(_CLUTTER) or name.endswith("_$folder$") or is_a_run
 
 
 def _in_natural_order(name: str) -> tuple[list[str | int], str]:

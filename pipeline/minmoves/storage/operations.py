@@ -5,6 +5,7 @@ each step fail in turn.
 """
 
 import logging
+import mmap
 import os
 import threading
 import uuid
@@ -16,12 +17,13 @@ from typing import IO
 
 import pyarrow as pa
 
-from minmoves.storage.places import Place, Url, files_under
+from minmoves.storage.places import CHUNK_BYTES, Place, Url, files_under
 
 log = logging.getLogger(__name__)
 
 DRAFT = "draft-"
 _CLEAN_UP_SECONDS = 3.0
+_CHUNKS_IN_FLIGHT = 4
 
 
 def announce(step: str, place: Place) -> None:
@@ -66,6 +68,12 @@ def write_whole(
         if sync:
             os.fsync(file.fileno())
         move(draft, place)
+
+
+def upload_file(place: Url, path: Path) -> None:
+    """Upload a file of any size, in little memory."""
+    announce("upload", place)
+    _in_background(lambda: _upload_mapped(place, path)).result()
 
 
 def write_in_place(path: Path, data: bytes) -> None:
@@ -131,6 +139,23 @@ def clean_up(place: Place, action: Callable[[], None]) -> None:
 def _upload(place: Url, data: pa.Buffer | bytes) -> None:
     with place.store.open_output_stream(place.path, compression=None) as stream:
         stream.write(data)
+
+
+def _upload_mapped(place: Url, path: Path) -> None:
+    """If reading could raise, the stream would close and publish the first half. A map cannot."""
+    if path.stat().st_size == 0:
+        _upload(place, b"")
+        return
+    with (
+        path.open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped,
+        place.store.open_output_stream(place.path, compression=None) as stream,
+    ):
+        for number, first in enumerate(range(0, len(mapped), CHUNK_BYTES), 1):
+            stream.write(mapped[first : first + CHUNK_BYTES])
+            mapped.madvise(mmap.MADV_DONTNEED, first, CHUNK_BYTES)
+            if number % _CHUNKS_IN_FLIGHT == 0:
+                stream.flush()  # Arrow would otherwise queue copies of the whole file.
 
 
 def _in_background(action: Callable[[], None]) -> Future[None]:

@@ -2,6 +2,7 @@
 
 import filecmp
 import hashlib
+import operator
 import os
 import shutil
 import sys
@@ -9,17 +10,16 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import starmap, zip_longest
 from pathlib import Path
 from typing import IO
-
-import pyarrow as pa
 
 from minmoves.errors import RunError, UsageError, explaining
 from minmoves.settings.job import PathName
 from minmoves.storage import operations
 from minmoves.storage.locks import sole_writer
 from minmoves.storage.overlap import refuse_overlap
-from minmoves.storage.places import STANDARD_STREAM, Place, Url, files_under, place_of
+from minmoves.storage.places import STANDARD_STREAM, Place, Url, chunks_of, files_under, place_of
 from minmoves.storage.sources import UNFINISHED_SUFFIX
 from minmoves.storage.state import (
     Action,
@@ -80,7 +80,7 @@ class Output:
 
     def _has_the_bytes_of(self, draft: Path) -> bool:
         if isinstance(self.path, Url):
-            return self.path.read_bytes() == draft.read_bytes()
+            return all(starmap(operator.eq, zip_longest(chunks_of(self.path), chunks_of(draft))))
         return filecmp.cmp(draft, self.path, shallow=False)
 
     def _publish(self, draft: Path, command: str) -> None:
@@ -89,10 +89,8 @@ class Output:
             operations.write_whole(self.folder / PUBLISHED, text, self.folder, sync=False)
 
         if isinstance(self.path, Url):
-            with pa.memory_map(str(draft)) as mapped:
-                content = mapped.read_buffer()
-                record(stamp_of_output(self.path, content))
-                operations.write_whole(self.path, content, self.folder)
+            record(stamp_of_output(self.path, draft))
+            operations.upload_file(self.path, draft)
         else:
             record(stamp_of_output(draft))
             operations.move(draft, self.path)

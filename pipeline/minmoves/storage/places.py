@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import pyarrow as pa
 import pyarrow.fs as pafs
@@ -22,8 +22,14 @@ Result = TypeVar("Result")
 
 STANDARD_STREAM = Path("-")
 LINK = -1
+CHUNK_BYTES = 10 << 20  # Arrow uploads parts of this size.
 _CALLS_AT_ONCE = 16
-_URL = re.compile(r"((?:s3|gs|gcs)://[^/?]+)/?(.*?)(\?[\w.-]+=.*)?", re.IGNORECASE)
+# No bucket's name has a colon, so one begins a secret, which may hold `/` and `@`.
+_URL = re.compile(
+    r"(?P<scheme>(?:s3|gs|gcs)://)(?:(?P<user>[^/:@]+):(?P<secret>[^@]*(?:@[^/]*)?)@)?"
+    r"(?P<bucket>[^/?]+)/?(?P<key>.*?)(?P<query>\?[\w.-]+=.*)?",
+    re.IGNORECASE,
+)
 _S3_ATTEMPTS = 8  # about half a minute, which outlasts a server's restart
 _GCS_RETRY_SECONDS = 60  # its default is 15 minutes
 
@@ -32,7 +38,7 @@ _GCS_RETRY_SECONDS = 60  # its default is 15 minutes
 class Url:
     """As much of `Path` as we use, for an object store."""
 
-    bucket: str  # with its scheme
+    bucket: str = field(repr=False)  # with its scheme, and any key and secret
     key: str
     query: str = ""
 
@@ -89,7 +95,9 @@ Place = Path | Url
 def place_of(name: str | PathLike[str]) -> Place:
     text = os.fspath(name)
     if url := _URL.fullmatch(text):
-        return Url(url[1], url[2].strip("/"), url[3] or "")
+        login = f"{url['user']}:{quote(unquote(url['secret']), safe='')}@" if url["user"] else ""
+        key = "/".join(filter(None, url["key"].split("/")))  # As on a disk, `//` is one separator.
+        return Url(url["scheme"] + login + url["bucket"], key, url["query"] or "")
     if text.startswith("file://"):
         return Path(unquote(text.removeprefix("file://").removeprefix("localhost")))
     if (other := re.match(r"[a-z][a-z0-9+]+://", text)) and not Path(text).exists():
@@ -109,6 +117,11 @@ def open_place(place: Place) -> pa.NativeFile:
         return place.store.open_input_file(place.path)
     place.open("rb").close()  # for the system's own wording of what is wrong
     return pa.OSFile(os.fsencode(place))
+
+
+def chunks_of(place: Place) -> Iterator[bytes]:
+    with open_place(place) as file:
+        yield from iter(partial(file.read, CHUNK_BYTES), b"")
 
 
 def stamp_of(place: Place) -> tuple[int, int]:
@@ -178,6 +191,7 @@ def _store(bucket: str, query: str) -> pafs.FileSystem:
     if not is_s3:
         return store
     (options,) = store.__reduce__()[1]  # a URL cannot say how often to retry
+    options["allow_delayed_open"] = True  # A small file then takes one request, and not three.
     return pafs.S3FileSystem(
         **options, retry_strategy=pafs.AwsStandardS3RetryStrategy(_S3_ATTEMPTS)
     )

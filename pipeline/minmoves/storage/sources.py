@@ -17,6 +17,8 @@ from minmoves.storage.places import Place, open_place, stamp_of
 
 UNFINISHED_SUFFIX = ".unfinished"
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+_PARQUET = b"PAR1"
+_COMPRESSED_BYTES_A_READ = 4 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +75,15 @@ class Source:
                 return
             with open_place(self.path) as file:
                 compression = _COMPRESSIONS.get(self.path.suffix)
-                yield pa.CompressedInputStream(file, compression) if compression else file
+                # In `x.parquet.gz`, the suffix usually names the codec inside.
+                is_packed = compression and file.read(len(_PARQUET)) != _PARQUET
+                file.seek(0)
+                if not is_packed:
+                    yield file
+                    return
+                # Arrow would ask a bucket for 64 kB at a time.
+                buffered = pa.BufferedInputStream(file, _COMPRESSED_BYTES_A_READ)
+                yield pa.CompressedInputStream(buffered, compression)
 
     def whole(self, most_bytes: int) -> bytes:
         """For a format that cannot be read a piece at a time."""

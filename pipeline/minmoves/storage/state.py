@@ -19,7 +19,7 @@ from minmoves.storage.datasets import (
     index_of,
     is_marked,
 )
-from minmoves.storage.places import Place, files_under
+from minmoves.storage.places import Place, chunks_of, files_under
 from minmoves.storage.work_files import DESCRIPTION, PUBLISHED, SHARE_RECORD, read_record
 
 
@@ -88,13 +88,18 @@ def decide(found: Found, flags: Flags) -> Action:
     return action
 
 
-def stamp_of_output(file: Place, content: bytes | None = None) -> str:
-    """Tell one version of a file from another, in a way that a rename leaves as it is."""
-    if content is None and isinstance(file, Path):
+def stamp_of_output(file: Place, draft: Path | None = None) -> str:
+    """Tell one version of a file from another, in a way that a rename leaves as it is.
+
+    With a draft, this is the stamp that a bucket's file will have once that is uploaded.
+    """
+    if isinstance(file, Path):
         status = file.stat()
         return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
-    content = file.read_bytes() if content is None else content
-    return f"{len(content)} {zlib.crc32(content)}"
+    size = checksum = 0
+    for chunk in chunks_of(draft or file):
+        size, checksum = size + len(chunk), zlib.crc32(chunk, checksum)
+    return f"{size} {checksum}"
 
 
 def publisher_of(file: Place, work: Place) -> str | None:

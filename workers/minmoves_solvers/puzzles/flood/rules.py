@@ -1,4 +1,4 @@
-"""The rules of Flood-It, played cell by cell. Nothing here is shared with the searches."""
+"""The rules of Flood-It, played cell by cell. The searches take only the table of neighbours."""
 
 import string
 from collections.abc import Hashable, Sequence

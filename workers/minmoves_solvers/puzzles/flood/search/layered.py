@@ -69,8 +69,8 @@ class Schedule(NamedTuple):
     near_reach: int = 20  # in hundredths of the moves left: the growth of the elite's hulls
     far_reach: int = 45  # and those of the rest
     widest_gap: Depth = 4  # with bounds further apart, smaller budgets are refuted first
-    most_nodes: int = 150_000  # After a beam or a pass that ends beyond these, nogoods take over.
-    last_patience: int = 3
+    most_nodes: int = 100_000  # After a beam or a pass that ends beyond these, nogoods take over.
+    last_patience: int = 5  # With the bounds one move apart, it waits so many times as long.
     gap_without_merging: Depth = 10  # `_unions_mislead` explains this.
     only_width: int = 0  # If set, there is just one beam, of this width.
 
