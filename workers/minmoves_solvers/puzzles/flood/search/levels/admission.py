@@ -95,7 +95,11 @@ def admit(
                 tables, shape, parents, parent_of(tree, child), child & low_bits(COLOUR_BITS)
             )
         _turn(exposed, by_word, words)
-        survivors = low_bits(count) & ~_covered(by_word, words, closed, rows)
+        # Most boards have three words, and with a constant the loop has no branches.
+        if words == 3:
+            survivors = low_bits(count) & ~_covered(by_word, 3, closed, rows)
+        else:
+            survivors = low_bits(count) & ~_covered(by_word, words, closed, rows)
         while survivors:
             place, survivors = lowest_bit(survivors), without_lowest_bit(survivors)
             child, node = children[waiting - 1 - place], skip(tree.nodes, NODE * used)
