@@ -23,6 +23,7 @@ from common import (
     measure,
     options_of,
     print_table,
+    quickest,
     scratch_folder,
 )
 from minmoves.execution.choice import open_engine
@@ -90,6 +91,17 @@ def beside_the_baseline(options: argparse.Namespace) -> Figures:
     for at, name in enumerate(("Solving 10M 5x5 to a new dataset", "`verify` on it")):
         ours, theirs = (median(run[at] for run in runs[first::2]) for first in (0, 1))
         yield f"{name} (s)", f"{ours:.2f}, which is {ours / theirs:.2f} times the baseline's"
+
+
+def small_floods(options: argparse.Namespace) -> Figures:
+    if options.baseline:
+        solve = ("solve", boards("flood", "8x8", 2), "--workers", 1, "--overwrite", "-o")
+        runs = quickest(3, (*MINMOVES, *solve, "ours/"), (options.baseline, *solve, "theirs/"))
+        ours, theirs = (run.seconds for run in runs)
+        yield (
+            "2M 8x8 to a dataset, one worker (s)",
+            f"{ours:.2f}, a speed-up of {theirs / ours:.2f}",
+        )
 
 
 def speed_up(_options: argparse.Namespace) -> Figures:
@@ -176,7 +188,8 @@ def memory(_options: argparse.Namespace) -> Figures:
 
 
 PARTS = {
-    part.__name__: part for part in (driver, beside_the_baseline, speed_up, many_workers, memory)
+    part.__name__: part
+    for part in (driver, beside_the_baseline, small_floods, speed_up, many_workers, memory)
 }
 
 if __name__ == "__main__":

@@ -52,6 +52,11 @@ def rows(baseline: Path | None) -> Iterator[list[object]]:
         )
         yield beside(f"solve, 10M {name}", run, "pyarrow reading and writing", floor)
 
+    page = (*MINMOVES, "report", "out.parquet", "-o", "report.html", "--overwrite")
+    report, stats = quickest(3, page, (*MINMOVES, "stats", "out.parquet"))
+    size = Path("report.html").stat().st_size / MILLION
+    yield beside(f"report, 10M 5x5, in {size:.2f} MB", report, "stats", stats.seconds)
+
     small, large = quickest(2, solve_command("small.parquet"), solve_command("fridge 4x4.parquet"))
     yield beside("solve, 1M fridge 4x4", small, "the same on 10M", large.seconds)
 
