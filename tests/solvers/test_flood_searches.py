@@ -116,7 +116,9 @@ def test_no_search_changes_a_length(search):
     for name, shape in sets:
         boards, exact = unmerged_lengths(name, shape)
         with using(search):
-            table = solve(boards, name)
+            table = solve(
+                boards, name, node_limit=10**7
+            )  # A broken search may go round in circles.
         assert table["length"] == table["lower_bound"] == exact
         assert minmoves.verify(table)["failures"] == []
 
