@@ -40,14 +40,18 @@ class Memo:
             return _solve(group, meter), np.zeros(len(group.cells), bool)
         encoded = group.keys().dictionary_encode()
         keys, copy_of = encoded.dictionary, encoded.indices.to_numpy()
-        originals = np.unique(copy_of, return_index=True)[1]
-        distinct = group.subset(originals)
+        # Most groups have no copies and nothing to recall, and moving their rows would cost much.
+        has_copies = len(keys) < len(copy_of)
+        originals = np.unique(copy_of, return_index=True)[1] if has_copies else copy_of
+        distinct = group.subset(originals) if has_copies else group
         results = _blank_results(distinct)
         slots = _slots(distinct)
         for index in np.flatnonzero(self._filter[slots]).tolist():
             self._recall(keys[index].as_py(), results, index)
         fresh = np.flatnonzero(results.outcome.array == PENDING)
-        if len(fresh):
+        if len(fresh) == len(keys):
+            _solve(distinct, meter, results)
+        elif len(fresh):
             results.put(fresh, _solve(distinct.subset(fresh), meter))
         finished = ~np.isin(results.outcome.array, (PENDING, DEFERRED))
         was_slow = results.solve_ns.array >= _WORTH_KEEPING_NS
@@ -56,7 +60,7 @@ class Memo:
             self._filter[slots[index]] = True
         cached = np.ones(len(copy_of), bool)
         cached[originals[fresh]] = False
-        results = results.take(copy_of)
+        results = results.take(copy_of) if has_copies else results
         results.solve_ns.array[cached] = 0
         return results, cached
 
@@ -85,8 +89,8 @@ class Memo:
             self._room += len(old_key) + len(old.moves) + _BYTES_PER_ENTRY
 
 
-def _solve(group: Group, meter: Meter) -> Results:
-    boards, results = Boards.of(group.cells, group.starts), _blank_results(group)
+def _solve(group: Group, meter: Meter, blank: Results | None = None) -> Results:
+    boards, results = Boards.of(group.cells, group.starts), blank or _blank_results(group)
     search_of(group.puzzle).solve(group.puzzle, boards, meter, results)
     return results
 
