@@ -47,12 +47,13 @@ def read(source: Source, reading: Reading) -> Iterator[pa.RecordBatch]:
 
 
 def _sheets(source: Source, reading: Reading) -> Iterator[tuple[str, str]]:
-    _refuse_other_archives(source)
+    whole = source.whole(_MOST_BYTES)
+    _refuse_other_archives(source, whole)
     try:
         import openpyxl
     except ImportError:
         raise RunError('workbooks need openpyxl: in a clone, run pip install ".[xlsx]"') from None
-    content = io.BytesIO(source.whole(_MOST_BYTES))
+    content = io.BytesIO(whole)
     try:
         archive = zipfile.ZipFile(content)
         if sum(part.file_size for part in archive.infolist()) > _MOST_BYTES:
@@ -78,11 +79,9 @@ def _sheets(source: Source, reading: Reading) -> Iterator[tuple[str, str]]:
     yield from texts
 
 
-def _refuse_other_archives(source: Source) -> None:
+def _refuse_other_archives(source: Source, content: bytes) -> None:
     """A zip archive begins with the name of its first file."""
-    with source.open() as file:
-        start = file.read(1000)
-    if start[30 : 30 + int.from_bytes(start[26:28], "little")].endswith(b".npy"):
+    if content[30 : 30 + int.from_bytes(content[26:28], "little")].endswith(b".npy"):
         raise source.error("it is a NumPy .npz archive; save the boards alone, with numpy.save")
 
 
