@@ -126,5 +126,6 @@ class _Island:
 
 def _bits(regions: int) -> Iterator[int]:
     while regions:
-        yield regions & -regions
-        regions &= regions - 1
+        lowest = regions & -regions
+        yield lowest
+        regions ^= lowest

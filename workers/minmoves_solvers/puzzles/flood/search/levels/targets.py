@@ -285,7 +285,7 @@ def _nearest_of_subsets(regions: Vectors, table: Vectors) -> Lanes:
     table[0] = sums[0] = repeat_byte(FAR)
     for subset in range(1, 16):
         added = regions[ENTRY * lowest_bit(subset)]
-        table[2 * subset] = sums[subset] = smaller_bytes(sums[subset & (subset - 1)], added)
+        table[2 * subset] = sums[subset] = smaller_bytes(sums[without_lowest_bit(subset)], added)
     return sums[15]
 
 
@@ -295,5 +295,5 @@ def _unions_of_subsets(regions: Vectors, table: Vectors) -> Lanes:
     table[0] = unions[0] = repeat(0)
     for subset in range(1, 16):
         added = regions[ENTRY * lowest_bit(subset)]
-        table[subset] = unions[subset] = unions[subset & (subset - 1)] | added
+        table[subset] = unions[subset] = unions[without_lowest_bit(subset)] | added
     return unions[15]
