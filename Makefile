@@ -4,7 +4,8 @@ INSTALLED := .venv/installed
 RUNNABLE := .venv/runnable
 
 CHECKED := tests/solvers tests/formats tests/tables tests/checking tests/reporting tests/generating tests/judges \
-	tests/crossing tests/settings tests/references tests/other_tools tests/test_training_calls.py
+	tests/crossing tests/settings tests/references tests/other_tools tests/test_training_calls.py \
+	tests/storage/test_sweep.py
 
 .PHONY: demo test test-quick coverage lint install data reference lock
 

@@ -1,6 +1,7 @@
 """The manual's commands, run as written."""
 
 import csv
+import json
 import re
 import shutil
 import sys
@@ -36,7 +37,7 @@ def run_page(page):
     return printed
 
 
-@pytest.mark.parametrize("page", filter(blocks_of, PAGES[1:]), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(blocks_of, PAGES[1:])), ids=lambda page: page.name)
 def test_every_block_runs_or_is_marked(page):
     run_page(page)
 
@@ -101,7 +102,7 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", linked.read_text())
             assert anchor in [
-                heading.lower().replace(" ", "-").replace("`", "") for heading in headings
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
             ]
 
 
@@ -123,4 +124,4 @@ def test_the_slurm_script_for_one_task_needs_the_number_of_shares():
         "SLURM_ARRAY_TASK_COUNT=1 SLURM_ARRAY_TASK_MAX=1 SLURM_ARRAY_TASK_ID=1 sh configs/slurm.sh"
     )
     run_script(f"{task} data/levels.csv out/  # exits with 2\n{task} data/levels.csv out/ 2")
-    assert '"missing_shares": [0]' in run_script("minmoves status out --json")
+    assert json.loads(run_script("minmoves status out --json"))["missing_shares"] == [0]

@@ -1,6 +1,7 @@
 """A private Ray instance, for real."""
 
 import ipaddress
+import json
 import os
 import re
 import shutil
@@ -177,7 +178,7 @@ def test_a_board_that_crashes_its_second_proof_is_named_and_the_rest_are_proven(
     command = ("verify", "out.parquet", "--minimal", "--engine", "ray", "--workers", 2, "--json")
     outcome = finished(*MINMOVES, *command, environment=environment, code=1)
     assert "row 1: not checked, as its worker died on each of 3 tries" in outcome.err + outcome.out
-    assert '"confirmed": 6' in outcome.out
+    assert json.loads(outcome.out)["confirmed"] == 6
 
 
 @pytest.mark.skipif(usable_cores() < 2, reason="Ray would gain nothing")

@@ -39,6 +39,7 @@ OLD, NEW, BY_K = "solve old.parquet", "solve new.parquet", "--partition-by k"
 HALF, OTHER_HALF = f"{NEW} --part 0/2", f"{NEW} --part 1/2"
 BOUNDED = f"{NEW} --part 0/1 --partition-by status --node-limit"
 JUDGE = "judge make poj1753 --cases"
+REPORT = f"report {ROOT}/tests/released/1/results.parquet"
 SCENARIOS = {
     "new file": Scenario("out.parquet", [], NEW),
     "replaced file": Scenario("out.csv", [OLD], f"{NEW} --overwrite"),
@@ -56,10 +57,7 @@ SCENARIOS = {
     "current dataset": Scenario("out/", [NEW], f"{NEW} --update"),
     "differences": Scenario("out.csv", [], "diff old.parquet new.parquet", text_of),
     "replaced report": Scenario(
-        "out.html",
-        [f"report {ROOT}/data/sample-answers.parquet --boards 1"],
-        f"report {ROOT}/data/sample-answers.parquet --boards 2 --overwrite",
-        text_of,
+        "out.html", [f"{REPORT} --boards 1"], f"{REPORT} --boards 2 --overwrite", text_of
     ),
     "new shares": Scenario("out/", [HALF], OTHER_HALF),
     "replaced share": Scenario("out/", [HALF, OTHER_HALF], f"{HALF} --overwrite"),
