@@ -1,6 +1,5 @@
-"""What a second proof and the labels cost beside the plain solve, and one call of `solve_board`."""
+"""What a second proof and the labels cost beside the plain solve."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,17 +15,6 @@ from common import (
     scratch_folder,
     solve_command,
 )
-
-ONE_BOARD = """
-import time, minmoves, numpy as np
-boards = np.random.default_rng(1).integers(0, 6, (500, 6, 6))
-texts = ["/".join("".join(map(str, row)) for row in board) for board in boards]
-minmoves.solve_board(texts[0], "flood")
-began = time.perf_counter()
-for text in texts:
-    minmoves.solve_board(text, "flood")
-print((time.perf_counter() - began) / len(texts) * 1e6)
-"""
 
 
 def proofs(sets: Path) -> Iterator[list[object]]:
@@ -48,14 +36,7 @@ def labels(sets: Path) -> Iterator[list[object]]:
 
 def main() -> None:
     options = options_of(__doc__, needs_sets=True).parse_args()
-    pythons = {"minmoves": sys.executable}
-    if options.baseline:
-        pythons["Baseline"] = str(options.baseline.with_name("python"))
     with scratch_folder():
-        print_table(
-            ["solve_board, 6x6", "A call (us)"],
-            ([name, float(measure(at, "-c", ONE_BOARD).out)] for name, at in pythons.items()),
-        )
         print_table(
             ["pc19 with", "Left null", "Seconds", "Relative to the solve"], labels(options.sets)
         )

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from unittest import mock
 
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+import minmoves
 from common import (
     FLOOD_INLINE,
     by,
@@ -16,6 +18,7 @@ from common import (
     solve_command,
     solver_seconds,
 )
+from minmoves_solvers.puzzles.flood.search import layered
 
 BOARDS = 20
 # The side, the colours, and whether a baseline without nogoods finishes them in good time.
@@ -76,6 +79,18 @@ def threads(_baseline: Path | None) -> Iterator[list[object]]:
         yield [*times, times[0] / times[1]]
 
 
+def merging(_baseline: Path | None) -> Iterator[list[object]]:
+    """The layered search as it is, and then handing every board to the nogoods at once."""
+    for side, colours in ((18, 6), (22, 6), (26, 6), (22, 8)):
+        boards = minmoves.generate("flood", size=(side, side), colors=colours, count=BOARDS, seed=1)
+        times = []
+        for schedule in (layered.SCHEDULE, layered.Schedule(most_nodes=0)):
+            with mock.patch.object(layered, "SCHEDULE", schedule):
+                runs = [minmoves.solve(boards, engine="inline", threads=1) for _ in range(3)]
+            times.append(min(pc.sum(run["solve_ns"]).as_py() for run in runs) / 1e9)
+        yield [f"{side}x{side}, {colours} colours", *times, times[1] / times[0]]
+
+
 TABLES = {
     "proofs": (
         proofs,
@@ -91,6 +106,7 @@ TABLES = {
     "gap": (gap, ["64x64, 6 colours, 10 s", "Mean length", "Mean bound", "Gap", "Slowest (s)"]),
     "largest": (largest, ["64x64, 6 colours, 300 s", "Length", "Bound", "Solver (s)"]),
     "threads": (threads, ["One thread (s)", "Two (s)", "Ratio"]),
+    "merging": (merging, [f"{BOARDS} boards", "Solver (s)", "Without merging (s)", "Speed-up"]),
 }
 
 if __name__ == "__main__":
