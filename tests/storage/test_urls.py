@@ -1,5 +1,6 @@
 """A URL's secret reaches the store, and nothing else."""
 
+import json
 import logging
 from pathlib import Path
 
@@ -80,6 +81,13 @@ def test_nor_do_pythons_errors_and_logs(bucket, caplog):
     with pytest.raises(minmoves.UsageError) as caught:
         minmoves.grade(f"{url}out.csv", [[1]], key="name")
     assert "s3://bucket/out.csv" in str(caught.value)
+
+
+@pytest.mark.parametrize("name", ["s3://levels", "s3://key:hush@levels"])
+def test_a_url_in_a_row_leaves_json_whole(name):
+    succeeds("solve", write("in.csv", f"id,puzzle,board\n{name},flood,01/10\n"), "-o", "out.csv")
+    (kind,) = json.loads(succeeds("stats", "out.csv", "--json").out)["groups"]
+    assert kind["slowest"][0]["id"] == "s3://levels"
 
 
 def test_an_at_sign_in_a_key_is_no_login():

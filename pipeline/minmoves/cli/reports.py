@@ -57,7 +57,16 @@ def _table(*headers: str, numbers_from: int = 1) -> Table:
 
 
 def print_json(value: dict[str, Any]) -> None:
-    typer.echo(without_secrets(json_text(value)))
+    typer.echo(json_text(_with_safe_texts(value)))
+
+
+def _with_safe_texts(value: Any) -> Any:
+    """Each text is cleaned alone, since in finished JSON a colon after a URL looks like a login."""
+    if isinstance(value, dict):
+        return {_with_safe_texts(key): _with_safe_texts(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_safe_texts(item) for item in value]
+    return without_secrets(value) if isinstance(value, str) else value
 
 
 def print_catalog() -> None:
