@@ -197,19 +197,18 @@ class RayEngine(Engine):
         nodes = [n for n in (self._nodes or {}).items() if self._shunned_until.get(n[0], 0) <= now]
         return next((n for n, has in nodes if (self._load[n] + 1) * width <= has["CPU"]), None)
 
-    def _take_back(self, future: Future[Any]) -> bool:
-        """Forget a task that was sent. Return False if it has been settled already."""
+    def _take_back(self, future: Future[Any]) -> _Sent | None:
+        """Forget a task that was sent. Return None if it has been settled already."""
         with self._changed:
             if (sent := self._sent.pop(future, None)) is not None:
                 self._load[sent.node] -= 1
                 self._changed.notify()
-            return sent is not None
+            return sent
 
     def _settle(self, future: Future[Any], task: Future[Any]) -> None:
         errors = self._ray.exceptions
         with self._changed:
-            sent = self._sent.get(future)
-            if sent is None or not self._take_back(future):
+            if (sent := self._take_back(future)) is None:
                 return
             is_refused = not task.cancelled() and isinstance(
                 task.exception(), errors.TaskUnschedulableError
