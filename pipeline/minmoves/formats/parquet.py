@@ -22,10 +22,9 @@ from minmoves.settings.job import Reading
 from minmoves.storage.dataset_sources import source_of_part
 from minmoves.storage.datasets import Manifest, index_of, mark_in
 from minmoves.storage.places import Place, open_place
-from minmoves.storage.sources import Source
+from minmoves.storage.sources import PARQUET_MAGIC, Source
 from minmoves_solvers.core.wording import counted
 
-MAGIC = b"PAR1"
 METADATA_KEY = b"minmoves"
 FORMAT_VERSION = 1
 _READ_OPTIONS = {"pre_buffer": False, "buffer_size": 1 << 20, "page_checksum_verification": True}
@@ -190,7 +189,7 @@ def _refuse_joined_files(source: Source, stream: pa.NativeFile, metadata: pq.Fil
     )
     data_end, footer = max(ends, default=0), stream.size() - metadata.serialized_size - 8
     if source.listed is None and footer - data_end > metadata.serialized_size // 2:
-        refuse_a_seam(source, stream, MAGIC, data_end, footer)
+        refuse_a_seam(source, stream, PARQUET_MAGIC, data_end, footer)
 
 
 def _rows_before(source: Source, metadata: pq.FileMetaData) -> int:
@@ -210,7 +209,7 @@ FAMILY = (
         "boards.parquet",
         read,
         write,
-        magic=MAGIC,
+        magic=PARQUET_MAGIC,
         suffixes=(".parquet", ".pq"),
     ),
 )

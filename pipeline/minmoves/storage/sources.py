@@ -17,7 +17,7 @@ from minmoves.storage.places import Place, open_place, stamp_of
 
 UNFINISHED_SUFFIX = ".unfinished"
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
-_PARQUET = b"PAR1"
+PARQUET_MAGIC = b"PAR1"
 _COMPRESSED_BYTES_A_READ = 4 << 20
 
 
@@ -76,7 +76,7 @@ class Source:
             with open_place(self.path) as file:
                 compression = _COMPRESSIONS.get(self.path.suffix)
                 # In `x.parquet.gz`, the suffix usually names the codec inside.
-                is_packed = compression and file.read(len(_PARQUET)) != _PARQUET
+                is_packed = compression and file.read(len(PARQUET_MAGIC)) != PARQUET_MAGIC
                 file.seek(0)
                 if not is_packed:
                     yield file

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from minmoves.storage.sources import Source
+from minmoves.storage.sources import PARQUET_MAGIC, Source
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ _NOT_TEXT = {
     b"\xd0\xcf\x11\xe0": "this is a workbook; save the sheet as CSV",
     b"\x1f\x8b": "this is compressed; give it the suffix .gz",
     b"ARROW1": "this is an Arrow file; save it as Parquet",
-    b"PAR1": "this is a Parquet file, not text",
+    PARQUET_MAGIC: "this is a Parquet file, not text",
 }
 _END_OF_FILE_MARK = "\x1a"  # left by old DOS tools
 
