@@ -34,9 +34,9 @@ def levels(paths: list[object]) -> Iterator[list[object]]:
     for path in paths:
         results = minmoves.solve(pq.read_table(path), engine="inline")
         proven = results.filter(pc.equal(results["status"], "optimal"))
-        failures = minmoves.verify(proven, minimal=True, engine="inline")["failures"]
+        confirmed = minmoves.verify(proven, minimal=True, engine="inline")["confirmed"]
         beaten = pc.sum(pc.less(results["length"], results["par"])).as_py()
-        yield [path, *figures(results), len(proven) - len(failures), beaten]
+        yield [path, *figures(results), confirmed, beaten]
 
 
 if __name__ == "__main__":

@@ -116,9 +116,8 @@ def test_no_search_changes_a_length(search):
     for name, shape in sets:
         boards, exact = unmerged_lengths(name, shape)
         with using(search):
-            table = solve(
-                boards, name, node_limit=10**7
-            )  # A broken search may go round in circles.
+            # A broken search may go round in circles.
+            table = solve(boards, name, node_limit=10**7)
         assert table["length"] == table["lower_bound"] == exact
         assert minmoves.verify(table)["failures"] == []
 

@@ -135,7 +135,7 @@ def _fill_merged_cells(rows: list[list[str]], xml: bytes, header_row: int) -> No
         if max(header_row, filled_to.get(column, 0)) < top <= len(rows) and column <= len(rows[0]):
             filled_to[column] = bottom
             for row in range(top, min(bottom, len(rows))):
-                rows[row][column - 1] = rows[top - 1][column - 1] * is_used[row]
+                rows[row][column - 1] = rows[top - 1][column - 1] if is_used[row] else ""
 
 
 FAMILY = (Format("xlsx", "An Excel workbook", "", read, magic=b"PK\x03\x04", suffixes=(".xlsx",)),)
